@@ -1,0 +1,33 @@
+"""See where every element of a tensor-core instruction is, how it got there, and what that cost."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mmaviz.errors import Error
+
+if TYPE_CHECKING:
+    from mmaviz.api.instructions import Instruction, bank_access, instruction
+    from mmaviz.api.scenes import Scene, load_scene
+
+__version__ = "0.1.0"
+__all__ = ["Error", "Instruction", "Scene", "bank_access", "instruction", "load_scene"]
+
+# Loaded on first use, so that a text command pays only for what it needs.
+_HOMES = {
+    "Instruction": "instructions",
+    "bank_access": "instructions",
+    "instruction": "instructions",
+    "Scene": "scenes",
+    "load_scene": "scenes",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mmaviz' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"mmaviz.api.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

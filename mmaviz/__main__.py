@@ -1,0 +1,3 @@
+from mmaviz.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Reads traces: conflicts, their fixes, and where an element has been."""

@@ -1,0 +1,1 @@
+"""Instructions as data: spelling, targets, operands and fragments."""

@@ -1,0 +1,36 @@
+"""Every instruction that mmaviz knows. A new family is one line here."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+
+from mmaviz.isa import mma, moves
+from mmaviz.isa.form import Form
+
+OPCODES: dict[str, Callable[[], Iterable[Form]]] = {
+    "mma": mma.forms,
+    "ldmatrix": partial(moves.matrix_forms, store=False),
+    "stmatrix": partial(moves.matrix_forms, store=True),
+    "movmatrix": moves.transpose_forms,
+    "ld": partial(moves.lane_forms, store=False),
+    "st": partial(moves.lane_forms, store=True),
+}
+
+
+@cache
+def forms_of(opcode: str) -> tuple[Form, ...]:
+    return tuple(OPCODES[opcode]())
+
+
+def catalogue(arch: int | None = None) -> list[Form]:
+    return [form for opcode in OPCODES for form in forms_of(opcode) if arch is None or arch in form.targets]
+
+
+def search(text: str, arch: int | None = None) -> list[Form]:
+    """The forms whose name or summary holds every word of the text."""
+    words = text.lower().replace(".", " ").split()
+    return [form for form in catalogue(arch) if all(word in _haystack(form) for word in words)]
+
+
+@cache
+def _haystack(form: Form) -> str:
+    return f"{form.name} {form.family} {form.summary}".lower()

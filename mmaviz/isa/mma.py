@@ -1,0 +1,151 @@
+"""The warp-level matrix multiply, `mma.sync`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.isa.form import Form, RegisterOperand
+from mmaviz.isa.targets import since
+from mmaviz.isa.types import B1, BF16, F16, F32, F64, FP8, S4, S8, S32, TF32, U4, U8, ElementType
+from mmaviz.layout.fragment import WARP, Fragment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mma(Form):
+    """D = A × B + C, with A of m×k and B of k×n."""
+
+    m: int
+    n: int = 8
+    k: int
+    a: ElementType
+    b: ElementType
+    c: ElementType
+    d: ElementType
+    layouts: tuple[str, str] = ("row", "col")
+    satfinite: bool = False
+    bit_op: str = ""
+    rounding: str = ""
+
+    @property
+    def shape_name(self) -> str:
+        return f"m{self.m}n{self.n}k{self.k}"
+
+    @property
+    def has_quad_pairs(self) -> bool:
+        """Volta's form, in which four groups of eight lanes each compute a product of their own."""
+        return self.a is F16 and self.m == 8
+
+    @cached_property
+    def name(self) -> str:
+        parts = ["mma.sync.aligned", self.shape_name, *self.layouts, "satfinite" * self.satfinite]
+        parts += [self.d.name, self.a.name, self.b.name, self.c.name, self.rounding]
+        return ".".join(filter(None, [*parts, self.bit_op and f"{self.bit_op}.popc"]))
+
+    @property
+    def short_name(self) -> str:
+        return super().short_name if self.has_quad_pairs else super().short_name.replace(".row.col", "")
+
+    @property
+    def family(self) -> str:
+        inputs = (
+            self.a.name if self.a.bits > 8 or self.a is B1 else f"{'fp' if self.a.is_float else 'int'}{self.a.bits}"
+        )
+        return f"mma, {inputs}"
+
+    @property
+    def summary(self) -> str:
+        what = f"{self.m}×{self.k} {self.a} times {self.k}×{self.n} {self.b} into {self.d}"
+        return f"four products of {what}" if self.has_quad_pairs else what
+
+    @cached_property
+    def operands(self) -> dict[str, RegisterOperand]:
+        if self.has_quad_pairs:
+            fragments = _quad_pair_inputs(*self.layouts) + tuple(map(_quad_pair_accumulator, (self.c, self.d)))
+        else:
+            per_register = max(1, 32 // self.a.bits)
+            accumulator = accumulator_fragment(self.m, self.n)
+            a, b = a_fragment(self.m, self.k, per_register), b_fragment(self.k, per_register)
+            fragments = a, b, accumulator, accumulator
+        dtypes = self.a, self.b, self.c, self.d
+        return {role: RegisterOperand(*pair) for role, *pair in zip("abcd", dtypes, fragments, strict=True)}
+
+
+# Every fragment but Volta's is built from blocks of 8 rows. A group of four lanes holds one row of a
+# block, in one register each; further registers take the block below, then the blocks to the right.
+
+
+@cache
+def a_fragment(m: int, k: int, per_register: int) -> Fragment:
+    """More than 16 rows are dealt to further warps, 16 each."""
+    blocks = min(m, 16) // 8
+
+    def place(thread: Array, slot: Array) -> tuple[Array, Array]:
+        register = slot // per_register
+        row = thread // WARP * 16 + thread % WARP // 4 + register % blocks * 8
+        return row, (thread % 4 + register // blocks * 4) * per_register + slot % per_register
+
+    return Fragment.tabulate((m, k), place, threads=WARP * max(1, m // 16))
+
+
+@cache
+def b_fragment(k: int, per_register: int) -> Fragment:
+    rows = a_fragment(8, k, per_register)
+    return Fragment((k, 8), rows.coords[..., ::-1], rows.product)
+
+
+def accumulator_fragment(m: int, n: int) -> Fragment:
+    return a_fragment(m, n, 2)
+
+
+def _quad_pair(shape: tuple[int, int], row: Array, column: Array) -> Fragment:
+    return Fragment.tabulate(
+        shape, lambda *_: tuple(np.broadcast_arrays(row, column)), product=np.arange(WARP) // 4 % 4
+    )
+
+
+def _quad_pair_inputs(a_layout: str, b_layout: str) -> tuple[Fragment, ...]:
+    lane, slot = np.ogrid[:WARP, :4]
+    upper = lane // 16 * 4
+    along_k, across_k = (lane % 4 + upper, slot), (slot + upper, lane % 4)
+    m, a_k = along_k if a_layout == "row" else across_k
+    n, b_k = along_k if b_layout == "col" else across_k
+    return _quad_pair((8, 4), m, a_k), _quad_pair((4, 8), b_k, n)
+
+
+def _quad_pair_accumulator(dtype: ElementType) -> Fragment:
+    lane, slot = np.ogrid[:WARP, :8]
+    upper = lane // 16 * 4
+    if dtype is F16:
+        return _quad_pair((8, 8), lane % 4 + upper, slot)
+    return _quad_pair((8, 8), (lane & 1) + (slot & 2) + upper, (slot & 5) + (lane & 2))
+
+
+def forms() -> Iterator[Mma]:
+    """Every dense form. Where a shorthand fits several, the first is meant."""
+    # A row of A takes 256 or 128 bits, whatever its type.
+    for inputs, accumulators, first in (
+        ((F16,), (F32, F16), 80),
+        ((BF16,), (F32,), 80),
+        ((TF32,), (F32,), 80),
+        (FP8, (F32, F16), 89),
+    ):
+        for row_bits, total, a, b in product((256, 128), accumulators, inputs, inputs):
+            targets = since(75 if a is F16 and row_bits == 128 else first)
+            yield Mma(m=16, k=row_bits // a.bits, a=a, b=b, c=total, d=total, targets=targets)
+    for (a_layout, b_layout), (d, c) in product(
+        product(("row", "col"), ("col", "row")), ((F32, F32), (F16, F16), (F32, F16))
+    ):
+        yield Mma(m=8, k=4, a=F16, b=F16, c=c, d=d, layouts=(a_layout, b_layout), targets=since(70))
+    for rounding, (m, k) in product(("", "rz", "rm", "rp"), ((8, 4), (16, 4), (16, 8), (16, 16))):
+        yield Mma(m=m, k=k, a=F64, b=F64, c=F64, d=F64, rounding=rounding, targets=since(80 if m == 8 else 90))
+    for integers, (m, row_bits) in product(((S8, U8), (S4, U4), (B1,)), ((16, 256), (16, 128), (8, 128))):
+        for a, b in product(integers, integers):
+            form = Mma(m=m, k=row_bits // a.bits, a=a, b=b, c=S32, d=S32, targets=since(75 if m == 8 else 80))
+            if a is B1:
+                yield from (replace(form, bit_op="xor"), replace(form, bit_op="and", targets=since(80)))
+            else:
+                yield from (form, replace(form, satfinite=True))

@@ -1,0 +1,1 @@
+"""Maps as integer tables: thread and slot to element, element to offset."""

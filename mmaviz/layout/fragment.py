@@ -1,0 +1,73 @@
+"""Which element of a matrix each thread holds in each slot of its registers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mmaviz.arrays import Array, frozen
+
+WARP = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Fragment:
+    """A matrix spread over threads. Slots count from the lowest bits of the first register."""
+
+    shape: tuple[int, int]
+    coords: Array
+    """[thread, slot, 2]: row and column."""
+    product: Array
+    """[thread]: which of the instruction's independent products the thread works on."""
+
+    @classmethod
+    def tabulate(
+        cls,
+        shape: tuple[int, int],
+        place: Callable[[Array, Array], tuple[Array, Array]],
+        threads: int = WARP,
+        product: Array | None = None,
+    ) -> "Fragment":
+        """Build the table from `place(thread, slot) -> (row, column)`."""
+        product = np.zeros(threads, int) if product is None else product
+        slots = shape[0] * shape[1] * (int(product.max()) + 1) // threads
+        thread, slot = np.indices((threads, slots))
+        return cls(shape, frozen(np.stack(place(thread, slot), axis=-1)), frozen(product))
+
+    @property
+    def threads(self) -> int:
+        return int(self.coords.shape[0])
+
+    @property
+    def slots(self) -> int:
+        return int(self.coords.shape[1])
+
+    @cached_property
+    def products(self) -> int:
+        return int(self.product.max()) + 1
+
+    @property
+    def stacked_shape(self) -> tuple[int, int]:
+        """The shape with the independent products one above the other."""
+        return self.shape[0] * self.products, self.shape[1]
+
+    @cached_property
+    def positions(self) -> Array:
+        """[thread, slot]: row-major position in the stacked matrix."""
+        rows, columns = self.shape
+        return frozen((self.product[:, None] * rows + self.coords[..., 0]) * columns + self.coords[..., 1])
+
+    @cached_property
+    def holders(self) -> Array:
+        """[product, row, column]: thread * slots + slot of the first copy."""
+        _, first = np.unique(self.positions, return_index=True)
+        return frozen(first.reshape(self.products, *self.shape))
+
+    def gather(self, held: Array) -> Array:
+        """[..., thread, slot] to [..., product, row, column]."""
+        return held.reshape(*held.shape[:-2], self.positions.size).take(self.holders, axis=-1)
+
+    def scatter(self, matrices: Array) -> Array:
+        """[..., product, row, column] to [..., thread, slot]."""
+        return matrices.reshape(*matrices.shape[:-3], self.holders.size).take(self.positions, axis=-1)

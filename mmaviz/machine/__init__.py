@@ -1,0 +1,1 @@
+"""Number formats, tensor-core arithmetic, memories, banks and the trace."""

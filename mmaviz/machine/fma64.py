@@ -1,0 +1,89 @@
+"""The f64 multiply: a chain of IEEE fused multiply-adds in increasing k. Arrays are indexed as in `fused`."""
+
+import math
+import sys
+from fractions import Fraction
+
+import numpy as np
+
+from mmaviz.arrays import Array
+
+_QUIET = np.uint64(1 << 51)
+_INVALID = np.uint64(0xFFF8 << 48).view(np.float64)
+
+
+def dot(a: Array, b: Array, c: Array, rounding: str) -> Array:
+    """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
+    for a_k, b_k in zip(a, b, strict=True):
+        x, y = np.broadcast_arrays(a_k[:, None], b_k[None])
+        c = _fma(x, y, c, rounding)
+    return c
+
+
+def _fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
+    high, low = _two_product(x, y)
+    total, error = _two_sum(c, high)
+    tail, rest = _two_sum(error, low)
+    # Rounding the tail to odd makes the last addition the only rounding that counts (Boldo and Melquiond).
+    even = (rest != 0) & (tail.view(np.int64) & 1 == 0)
+    tail = np.where(even, np.nextafter(tail, np.copysign(np.inf, rest)), tail)
+    result, excess = _two_sum(total, tail)
+    if rounding:
+        result = _direct(result, np.sign(excess), rounding)
+    size = np.abs(high)
+    # Those steps are exact only well inside the range, and do not sign a zero.
+    in_range = (size > 1e-250) & (np.abs(result) > 1e-250) & np.isfinite(excess)
+    if not in_range.all():
+        result[~in_range] = _fma_at_the_edges(x[~in_range], y[~in_range], c[~in_range], rounding)
+    return result
+
+
+def _two_sum(x: Array, y: Array) -> tuple[Array, Array]:
+    total = x + y
+    y_part = total - x
+    return total, (x - (total - y_part)) + (y - y_part)
+
+
+def _two_product(x: Array, y: Array) -> tuple[Array, Array]:
+    (x_high, x_low), (y_high, y_low) = _halves(x), _halves(y)
+    high = x * y
+    return high, ((x_high * y_high - high) + x_high * y_low + x_low * y_high) + x_low * y_low
+
+
+def _halves(x: Array) -> tuple[Array, Array]:
+    spread = x * (2.0**27 + 1)
+    high = spread - (spread - x)
+    return high, x - high
+
+
+def _direct(nearest: Array, excess_sign: Array, rounding: str) -> Array:
+    """Step from the nearest value where the exact one lies on the side that the mode rounds to."""
+    side = {"rp": 1.0, "rm": -1.0, "rz": -np.sign(nearest)}[rounding]
+    return np.where((excess_sign == side) & (excess_sign != 0), np.nextafter(nearest, side * np.inf), nearest)
+
+
+def _fma_at_the_edges(x: Array, y: Array, c: Array, rounding: str) -> Array:
+    finite = np.isfinite(x) & np.isfinite(y)
+    product = np.where(finite & ~np.isfinite(c), 0.0, x * y)
+    result = -(-product - c) if rounding == "rm" else product + c
+    result[np.isnan(result)] = _INVALID
+    for operand in (x, c, y):  # the last NaN wins
+        result = np.where(np.isnan(operand), (operand.view(np.uint64) | _QUIET).view(np.float64), result)
+    for at in np.flatnonzero(finite & np.isfinite(c) & (x != 0) & (y != 0)):
+        result[at] = _round(Fraction(x[at]) * Fraction(y[at]) + Fraction(c[at]), rounding)
+    return result
+
+
+def _round(exact: Fraction, rounding: str) -> float:
+    if exact == 0:
+        return -0.0 if rounding == "rm" else 0.0
+    sign = 1 if exact > 0 else -1
+    try:
+        nearest = float(exact)
+    except OverflowError:
+        nearest = sign * math.inf
+    if not rounding:
+        return nearest
+    nearest = min(max(nearest, -sys.float_info.max), sys.float_info.max)
+    excess = exact - Fraction(nearest)
+    return float(_direct(np.array(nearest), np.array((excess > 0) - (excess < 0)), rounding))

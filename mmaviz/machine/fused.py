@@ -1,0 +1,90 @@
+"""The tensor core's dot product: exact products, aligned to the largest, cut, summed exactly and rounded once.
+
+Arrays here are indexed a[k, m, batch], b[k, n, batch] and c[m, n, batch]: with the batch innermost,
+numpy runs long loops whatever the shape. Values travel as float32, which holds every input exactly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.isa.types import F16, ElementType
+
+_NO_EXPONENT = -1000
+
+
+@dataclass(frozen=True)
+class Adder:
+    """The parameters in which the generations differ."""
+
+    block: int
+    """Products summed at once; a longer k is a chain of such blocks."""
+    kept: int
+    """Fraction bits that a term keeps after alignment."""
+    result_fraction: int = 23
+    """Fraction bits of an f32 result."""
+
+    def floor(self, result: ElementType) -> int:
+        """The lowest exponent that terms align to."""
+        return (4 if result is F16 else -108) - self.kept
+
+
+def exponents(values: Array, dtype: ElementType) -> Array:
+    """The exponent as the type stores it: subnormals have the lowest, and a zero has none."""
+    stored = (values.view(np.int32) >> 23).astype(np.uint8).astype(np.int16)
+    stored -= 127
+    np.maximum(stored, dtype.min_exponent, out=stored)
+    stored[values == 0] = _NO_EXPONENT
+    return stored
+
+
+def dot(a: Array, b: Array, c: Array, types: tuple[ElementType, ElementType, ElementType], adder: Adder) -> Array:
+    """a · b + c, given the types of a, b and the result."""
+    a_type, b_type, result = types
+    a_exponents, b_exponents = exponents(a, a_type), exponents(b, b_type)
+    if a_type.exponent > 5:
+        # Products of bf16 or tf32 pass float32's range.
+        a, b = a.astype(np.float64), b.astype(np.float64)
+    for start in range(0, len(a), adder.block):
+        k = slice(start, start + adder.block)
+        top = (a_exponents[k, :, None] + b_exponents[k, None]).max(axis=0)
+        np.maximum(top, exponents(c, result), out=top)
+        np.maximum(top, adder.floor(result), out=top)
+        c = round_sum(_aligned_sum(a[k], b[k], c, power_of_two(adder.kept - top)), result, adder)
+    return c
+
+
+def power_of_two(exponent: Array) -> Array:
+    return ((exponent.astype(np.int64) + 1023) << 52).view(np.float64)
+
+
+def _aligned_sum(a: Array, b: Array, c: Array, scale: Array) -> Array:
+    """The exact sum of the terms, each cut toward zero to a multiple of 1 / scale."""
+    terms = a[:, :, None] * b[:, None]
+    # A scale past float32's range arises only where every product is zero, or one is infinite.
+    terms *= scale if terms.dtype == np.float64 else scale.clip(2.0**-120, 2.0**100).astype(np.float32)
+    if np.isfinite(a.sum() + b.sum()) and len(a) <= 16:
+        # Sixteen terms of under 27 bits fit an int32, and the cast is the cut.
+        total = terms.astype(np.int32).sum(axis=0, dtype=np.int32).astype(np.float64)
+    else:
+        total = np.trunc(terms, out=terms).sum(axis=0, dtype=np.float64)
+    total += np.trunc(c * scale)
+    total /= scale
+    return np.asarray(total)
+
+
+def round_sum(total: Array, result: ElementType, adder: Adder) -> Array:
+    """To nearest even for f16, toward zero for f32. Overflow gives infinity, and a zero is always +0."""
+    if result is F16:
+        rounded = total.astype(np.float16).astype(np.float32)
+    else:
+        rounded = total.astype(np.float32)
+        words = rounded.view(np.uint32)
+        size = np.abs(total)
+        words -= (np.abs(rounded) > size) & (size < 2.0**128)
+        if dropped := 23 - adder.result_fraction:
+            words >>= dropped
+            words <<= dropped
+    rounded += np.float32(0)
+    return rounded

@@ -1,0 +1,40 @@
+"""Runs loads, stores and `movmatrix` on raw bytes, from each form's wiring."""
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.isa.moves import LaneMove, SharedMove, Transpose
+
+
+def byte_addresses(form: SharedMove, addresses: Array, used: Array) -> Array:
+    """[..., lane, byte of its registers]: the shared-memory address that the byte moves from or to, or -1."""
+    supplier, byte = np.divmod(form.wiring, form.width)
+    return np.where((form.wiring >= 0) & used[supplier], addresses[..., supplier] + byte, -1)
+
+
+def load(form: SharedMove, shared: Array, places: Array) -> Array:
+    """Register bytes [..., lane, byte] from shared memory [..., byte]. Lanes that load nothing get zeros."""
+    flat = places.reshape(*places.shape[:-2], form.wiring.size)
+    loaded = np.where(flat >= 0, np.take_along_axis(shared, flat, axis=-1), np.uint8(0)).reshape(places.shape)
+    if isinstance(form, LaneMove) and form.type_name in ("s8", "s16"):
+        unused = 32 - 8 * form.component_bytes
+        loaded = (np.ascontiguousarray(loaded).view("<i4") << unused >> unused).view(np.uint8)
+    return loaded
+
+
+def stored_bytes(places: Array) -> tuple[Array, ...]:
+    """The index of the register bytes that reach memory, ordered so that the lowest lane is written last."""
+    return tuple(axis[::-1] for axis in np.nonzero(places >= 0))
+
+
+def store(shared: Array, places: Array, held: Array) -> Array:
+    """Shared memory after the store."""
+    index = stored_bytes(places)
+    after = shared.copy()
+    after[(*index[:-2], places[index])] = held[index]
+    return after
+
+
+def transpose_index(form: Transpose) -> tuple[Array, Array]:
+    """The lane and byte of `a` that each byte of `d` comes from."""
+    return form.wiring // 4, form.wiring % 4

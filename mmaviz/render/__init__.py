@@ -1,0 +1,1 @@
+"""Paints shapes, as pixels or as vectors."""

@@ -1,0 +1,1 @@
+"""The saved document, and how it becomes a trace."""
