@@ -2,8 +2,6 @@
 
 from functools import singledispatch
 
-import numpy as np
-
 from mmaviz.api import operands as check
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
@@ -53,4 +51,5 @@ def _move(form: SharedMove, arch: int, given: dict[str, object]) -> Array:
     if not form.store:
         return formats.unpack(moves.load(form, *check.batched((shared, 1), (places, 2))), form.register_bits)
     held = check.words("a", given["a"], WARP, form.wiring.shape[1] * 8 // form.register_bits, form.register_bits)
-    return np.asarray(moves.store(*check.batched((shared, 1), (places, 2), (formats.unpack(held, 8), 2))))
+    shared, places, held = check.batched((shared, 1), (places, 2), (formats.unpack(held, 8), 2))
+    return moves.store(shared, places, held, form)

@@ -72,7 +72,7 @@ def instruction(text: str, arch: str | None = None) -> Instruction:
 
 
 def bank_access(text: str, addresses: object, active: object = ALL_LANES, arch: str | None = None) -> banks.Access:
-    """How shared memory serves the instruction, given each lane's byte address: `.wavefronts`, `.ideal`, `.conflicts`."""
+    """How shared memory serves it, given each lane's byte address: `.wavefronts`, `.ideal`, `.conflicts`."""
     form, capability = resolve(text, arch)
     if not isinstance(form, SharedMove):
         raise Error(

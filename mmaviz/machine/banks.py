@@ -19,7 +19,9 @@ CAPACITY = {70: 96, 75: 64, 80: 163, 86: 99, 89: 99, 90: 227, 100: 227, 120: 99}
 PROFILER_FIGURES = {
     "wavefronts": "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum; in the Source view, L1 Wavefronts Shared",
     "ideal": "the wavefronts less the conflicts; in the Source view, L1 Wavefronts Shared Ideal",
-    "conflicts": "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum; in the Source view, L1 Wavefronts Shared Excessive",
+    "conflicts": (
+        "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum; in the Source view, L1 Wavefronts Shared Excessive"
+    ),
 }
 """The Nsight Compute figure that each count compares with, per executed instruction."""
 
@@ -82,7 +84,8 @@ class Access:
         return np.asarray(busy.sum(axis=0))
 
     def __repr__(self) -> str:
-        return f"Access({self.form.short_name}, wavefronts={self.wavefronts}, ideal={self.ideal}, conflicts={self.conflicts})"
+        counts = f"wavefronts={self.wavefronts}, ideal={self.ideal}, conflicts={self.conflicts}"
+        return f"Access({self.form.short_name}, {counts})"
 
 
 def used_lanes(form: SharedMove, active: Array) -> Array:
@@ -124,7 +127,7 @@ def access(form: SharedMove, addresses: Array, active: Array) -> Access:
 def count_wavefronts(form: SharedMove, addresses: Array, used: Array) -> Array:
     """The wavefronts of many accesses [..., lane] at once."""
     turns = _turns(form, addresses, used)
-    narrow = _narrowest_phase(form)
+    narrow = narrowest_phase(form)
     costs = turns.reshape(*turns.shape[:-1], -1, narrow).max(axis=-1) + 1
     if narrow == WARP:
         return np.asarray(costs[..., 0])
@@ -132,7 +135,8 @@ def count_wavefronts(form: SharedMove, addresses: Array, used: Array) -> Array:
     return np.where(_phase_lanes(form, addresses, used) > narrow, paired, costs.sum(axis=-1))
 
 
-def _narrowest_phase(form: SharedMove) -> int:
+def narrowest_phase(form: SharedMove) -> int:
+    """Lanes to a phase, unless they pair up."""
     return min(WARP, LINE // form.width)
 
 
@@ -142,7 +146,7 @@ def _phase_lanes(form: SharedMove, addresses: Array, used: Array) -> Array:
     if isinstance(form, LaneMove) and not form.store and form.width > WORD:
         for partner in (_LANES ^ 1, _LANES ^ 2):
             paired |= ((addresses == addresses[..., partner]) | ~used | ~used[..., partner]).all(axis=-1)
-    return np.asarray(_narrowest_phase(form) << paired.astype(int))
+    return np.asarray(narrowest_phase(form) << paired.astype(int))
 
 
 def _turns(form: SharedMove, addresses: Array, used: Array) -> Array:

@@ -67,7 +67,7 @@ def _fma_at_the_edges(x: Array, y: Array, c: Array, rounding: str) -> Array:
     product = np.where(finite & ~np.isfinite(c), 0.0, x * y)
     result = -(-product - c) if rounding == "rm" else product + c
     result[np.isnan(result)] = _INVALID
-    for operand in (x, c, y):  # the last NaN wins
+    for operand in (x, c, y):  # as on an H200, B's NaN beats C's, which beats A's
         result = np.where(np.isnan(operand), (operand.view(np.uint64) | _QUIET).view(np.float64), result)
     for at in np.flatnonzero(finite & np.isfinite(c) & (x != 0) & (y != 0)):
         result[at] = _round(Fraction(x[at]) * Fraction(y[at]) + Fraction(c[at]), rounding)

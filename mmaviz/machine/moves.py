@@ -4,6 +4,7 @@ import numpy as np
 
 from mmaviz.arrays import Array
 from mmaviz.isa.moves import LaneMove, SharedMove, Transpose
+from mmaviz.machine.banks import narrowest_phase
 
 
 def byte_addresses(form: SharedMove, addresses: Array, used: Array) -> Array:
@@ -22,14 +23,23 @@ def load(form: SharedMove, shared: Array, places: Array) -> Array:
     return loaded
 
 
-def stored_bytes(places: Array) -> tuple[Array, ...]:
-    """The index of the register bytes that reach memory, ordered so that the lowest lane is written last."""
-    return tuple(axis[::-1] for axis in np.nonzero(places >= 0))
+def stored_bytes(places: Array, form: SharedMove | None = None) -> tuple[Array, ...]:
+    """The index of the register bytes that reach memory, in the order of writing.
+
+    PTX leaves open which of several stores to one address wins. On an H200 it is the lowest lane of the last
+    phase that has the address. Without the form, the warp counts as one phase.
+    """
+    index = tuple(axis[::-1] for axis in np.nonzero(places >= 0))
+    if form is None:
+        return index
+    phase = form.wiring[index[-2:]] // form.width // narrowest_phase(form)
+    order = np.argsort(phase, kind="stable")
+    return tuple(axis[order] for axis in index)
 
 
-def store(shared: Array, places: Array, held: Array) -> Array:
+def store(shared: Array, places: Array, held: Array, form: SharedMove | None = None) -> Array:
     """Shared memory after the store."""
-    index = stored_bytes(places)
+    index = stored_bytes(places, form)
     after = shared.copy()
     after[(*index[:-2], places[index])] = held[index]
     return after
