@@ -1,0 +1,28 @@
+"""Results read from a GPU or from ptxas. README.md says where each file comes from."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kernels_ref.case import Case, load
+
+FOLDER = Path(__file__).parent
+ARCH = "sm_90"
+
+
+def rows(name: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (FOLDER / name).read_text().splitlines()]
+
+
+@cache
+def cases(name: str) -> list[Case]:
+    return [case for case in load(FOLDER / name) if is_modelled(case.instruction)]
+
+
+def is_modelled(instruction: str) -> bool:
+    """The recordings also hold sparse, warpgroup and Blackwell-only forms."""
+    opcode, *qualifiers = instruction.split(".")
+    if opcode == "mma":
+        return not qualifiers[0].startswith("sp") and "kind::" not in instruction
+    return opcode in ("ld", "st") or (opcode.endswith("matrix") and qualifiers[-1] == "b16")
