@@ -1,0 +1,41 @@
+# Every target sets up what it needs. `make run ARGS=ldmatrix.x4` and `make test ARGS="-k banks"` pass arguments on.
+BIN := .venv/bin
+
+QT_LIBRARIES := libglib2.0-0 libgl1 libegl1 libxkbcommon0 libfontconfig1 libdbus-1-3 \
+	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0
+DISPLAY_TOOLS := xvfb xauth xdotool
+
+.PHONY: run test lint bench qt-libraries test-setup
+.NOTPARALLEL:
+
+run: qt-libraries .venv/installed
+	$(BIN)/mmaviz $(ARGS)
+
+test: test-setup
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p mmaviz -p kernels_ref
+	$(BIN)/lint-imports
+
+bench: test-setup
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+qt-libraries:
+	@sh tools/system-packages.sh $(QT_LIBRARIES)
+
+test-setup: .venv/installed-test
+	@sh tools/system-packages.sh $(QT_LIBRARIES) $(DISPLAY_TOOLS)
+
+$(BIN)/pip:
+	@sh tools/make-venv.sh .venv $(PYTHON)
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check -e .
+	@touch $@
+
+.venv/installed-test: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check -e '.[test]'
+	@touch .venv/installed $@
