@@ -71,7 +71,7 @@ class Mma(Form):
             a, b = a_fragment(self.m, self.k, per_register), b_fragment(self.k, per_register)
             fragments = a, b, accumulator, accumulator
         dtypes = self.a, self.b, self.c, self.d
-        return {role: RegisterOperand(*pair) for role, *pair in zip("abcd", dtypes, fragments, strict=True)}
+        return dict(zip("abcd", map(RegisterOperand, dtypes, fragments), strict=True))
 
 
 # Every fragment but Volta's is built from blocks of 8 rows. A group of four lanes holds one row of a

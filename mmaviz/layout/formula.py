@@ -18,7 +18,8 @@ def affine_formula(table: Array, names: Sequence[str]) -> str | None:
     constant = int(table.flat[0])
     rebuilt = np.full(table.shape, constant)
     terms: list[tuple[int, str]] = []
-    for axis, (name, index) in enumerate(zip(names, np.indices(table.shape, sparse=True), strict=True)):
+    indices: tuple[Array, ...] = np.indices(table.shape, sparse=True)
+    for axis, (name, index) in enumerate(zip(names, indices, strict=True)):
         line = np.moveaxis(table, axis, 0).reshape(table.shape[axis], -1)[:, 0]
         steps = [int(line[1 << bit]) - constant for bit in range((len(line) - 1).bit_length())]
         low = 0

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.layout.formula import grouped
@@ -34,7 +36,7 @@ class Swizzle:
 
     def __call__(self, offsets: Array) -> Array:
         moved = offsets >> self.shift if self.shift >= 0 else offsets << -self.shift
-        return offsets ^ (moved & self._mask)
+        return np.asarray(offsets ^ (moved & self._mask))
 
     def formula(self, offset: str) -> str:
         """C for the swizzle of the C expression `offset`."""

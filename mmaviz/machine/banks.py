@@ -74,7 +74,7 @@ class Access:
     @cached_property
     def banks(self) -> Array:
         """[lane, word]: the banks that it touches."""
-        return (self.addresses[:, None] // WORD + np.arange(max(1, self.form.width // WORD))) % BANKS
+        return np.asarray((self.addresses[:, None] // WORD + np.arange(max(1, self.form.width // WORD))) % BANKS)
 
     @property
     def load(self) -> Array:
@@ -132,7 +132,7 @@ def count_wavefronts(form: SharedMove, addresses: Array, used: Array) -> Array:
     if narrow == WARP:
         return np.asarray(costs[..., 0])
     paired = costs.reshape(*costs.shape[:-1], -1, 2).max(axis=-1).sum(axis=-1)
-    return np.where(_phase_lanes(form, addresses, used) > narrow, paired, costs.sum(axis=-1))
+    return np.asarray(np.where(_phase_lanes(form, addresses, used) > narrow, paired, costs.sum(axis=-1)))
 
 
 def narrowest_phase(form: SharedMove) -> int:

@@ -58,7 +58,7 @@ def _halves(x: Array) -> tuple[Array, Array]:
 
 def _direct(nearest: Array, excess_sign: Array, rounding: str) -> Array:
     """Step from the nearest value where the exact one lies on the side that the mode rounds to."""
-    side = {"rp": 1.0, "rm": -1.0, "rz": -np.sign(nearest)}[rounding]
+    side = -np.sign(nearest) if rounding == "rz" else {"rp": 1.0, "rm": -1.0}[rounding]
     return np.where((excess_sign == side) & (excess_sign != 0), np.nextafter(nearest, side * np.inf), nearest)
 
 

@@ -84,7 +84,8 @@ def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
         limit = table[largest << dtype.unused]
         raise Error(f"{dtype} holds values from -{limit:g} to {limit:g}, not {values[lost].flat[0]:g}.")
     code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, largest + 1)).astype(np.int64)
-    return ((code | np.signbit(values).astype(np.int64) << sign_bit) << dtype.unused).astype(unsigned(dtype.bits))
+    signed_code: Array = code | np.signbit(values).astype(np.int64) << sign_bit
+    return (signed_code << dtype.unused).astype(unsigned(dtype.bits))
 
 
 @cache
