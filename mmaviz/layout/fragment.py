@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mmaviz.arrays import Array, frozen
+from mmaviz.layout.formula import affine_formula
 
 WARP = 32
 
@@ -63,6 +64,15 @@ class Fragment:
         """[product, row, column]: thread * slots + slot of the first copy."""
         _, first = np.unique(self.positions, return_index=True)
         return frozen(first.reshape(self.products, *self.shape))
+
+    @cached_property
+    def formulas(self) -> dict[str, str]:
+        """C for the row and the column of element `i`, and for the product where there are several."""
+        tables = {"row": self.coords[..., 0], "column": self.coords[..., 1]}
+        if self.products > 1:
+            tables["product"] = self.product[:, None]
+        names = "lane" if self.threads == WARP else "tid", "i"
+        return {axis: text for axis, table in tables.items() if (text := affine_formula(table, names))}
 
     def gather(self, held: Array) -> Array:
         """[..., thread, slot] to [..., product, row, column]."""

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from mmaviz.arrays import Array
 from mmaviz.isa.form import Form
+from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.tile import TileLayout
 from mmaviz.machine import moves
@@ -94,13 +96,13 @@ class MoveStep(Step):
     @cached_property
     def slot_bytes(self) -> Array:
         """[slot]: the register byte in which it starts."""
-        return np.arange(self.held.elements.shape[1]) * self.held.slot_bits // 8
+        return np.asarray(np.arange(self.held.elements.shape[1]) * self.held.slot_bits // 8)
 
     @cached_property
     def slot_suppliers(self) -> Array:
         """[lane, slot]: the lane whose address it uses, or -1."""
         form = self.access.form
-        return np.where(self.places >= 0, form.wiring // form.width, -1)[:, self.slot_bytes]
+        return np.where(self.places >= 0, form.wiring // form.width, -1).take(self.slot_bytes, axis=1)
 
     @property
     def slot_wavefronts(self) -> Array:
@@ -109,13 +111,17 @@ class MoveStep(Step):
     def write(self, shared: Data) -> None:
         """Apply the step to shared memory."""
         if self.access.form.store:
-            index = moves.stored_bytes(self.places)
+            index = moves.stored_bytes(self.places, self.access.form)
             shared[self.places[index]] = self.held.data[index]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultiplyStep(Step):
     result: Matrix
+
+    @property
+    def mma(self) -> Mma:
+        return cast(Mma, self.form)
 
     def elements(self, role: str) -> Array:
         """[product, row, column]: the element that the instruction finds at each place of an operand."""

@@ -1,0 +1,78 @@
+"""What to say about a step, in one sentence."""
+
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Literal
+
+import numpy as np
+
+from mmaviz.analysis.fixes import Fix, accesses_of, find_fixes
+from mmaviz.isa.moves import LaneMove
+from mmaviz.machine.banks import Access
+from mmaviz.machine.multiply import arithmetic
+from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
+from mmaviz.words import count, numbered
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["good", "bad", "plain"]
+    headline: str
+    detail: str
+    evidence: str = ""
+    """How the facts behind it are known."""
+    fixes: tuple[Fix, ...] = ()
+
+
+@singledispatch
+def verdict(step: Step, trace: Trace) -> Verdict:
+    summary = step.form.summary
+    return Verdict("plain", "No memory is touched.", f"{step.form.short_name} {summary}.", "Layout measured on sm_90.")
+
+
+@verdict.register
+def _(step: MoveStep, trace: Trace) -> Verdict:
+    fixes = find_fixes(step.tile, accesses_of(trace, step.tile), trace.arch) if step.access.conflicts else []
+    return access_verdict(step.access, trace.arch, tuple(fixes))
+
+
+@verdict.register
+def _(step: MultiplyStep, trace: Trace) -> Verdict:
+    form = step.mma
+    products = form.operand("d").fragment.products
+    work = products * form.m * form.n * form.k
+    operations = f"{2 * work:,} {'FLOP' if form.d.is_float else 'operations'}"
+    headline = f"{'Four independent products: ' * (products > 1)}{work:,} multiply-adds, {operations}."
+    rule = arithmetic(form, trace.arch)
+    detail = (
+        f"On sm_{trace.arch} each result is {'summed in ' * rule.description.startswith('blocks')}{rule.description}."
+    )
+    return Verdict(
+        "plain", headline, detail, f"Layouts measured on sm_90; arithmetic on sm_{trace.arch} {rule.evidence}."
+    )
+
+
+def access_verdict(access: Access, arch: int, fixes: tuple[Fix, ...]) -> Verdict:
+    elsewhere = f" and modelled for sm_{arch}" * (arch != 90)
+    evidence = f"Wavefront counts measured on sm_90{elsewhere}; their order within a phase is illustrative."
+    if not access.conflicts:
+        detail = (
+            "Within each phase, no bank is asked for two different words." if access.ideal else "No lane is active."
+        )
+        return Verdict("good", f"No conflicts: {count(access.wavefronts, 'wavefront')}.", detail, evidence)
+    detail = _cause(access) + " No padding or swizzle of the tile helps." * (not fixes)
+    return Verdict("bad", f"{access.wavefronts} wavefronts, {access.ideal} would do.", detail, evidence, fixes)
+
+
+def _cause(access: Access) -> str:
+    phase = access.active & (access.phase == access.costs.argmax())
+    first_banks = access.banks[:, 0]
+    bank = first_banks[np.where(phase, access.turn, -1).argmax()]
+    rivals = np.flatnonzero(phase & (first_banks == bank))
+    lanes = numbered("lane", rivals)
+    strides = np.unique(np.abs(np.diff(access.addresses[phase])))
+    every = "both" if len(rivals) == 2 else "all"
+    if len(strides) > 1:
+        return f"{lanes.capitalize()} are served together and need {access.costs.max()} different words of bank {bank}."
+    subject = "Neighbouring lanes" if isinstance(access.form, LaneMove) else "Rows"
+    return f"{subject} are {strides[0]} bytes apart, so {lanes} {every} start in bank {bank}."

@@ -1,0 +1,76 @@
+"""Scenes, from Python."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mmaviz.errors import Error
+from mmaviz.scene.build import build
+from mmaviz.scene.opening import Opened, open_file, open_target
+from mmaviz.scene.schema import FORMAT
+from mmaviz.scene.validate import read_keys, write_keys
+
+
+class Scene:
+    """Takes the keys of a scene file; `format` may be left out. Arrays may stand for lists."""
+
+    def __init__(self, **keys: Any) -> None:
+        document = read_keys({"format": FORMAT, **msgspec.to_builtins(keys, enc_hook=_listed)})
+        self._opened = Opened(document, build(document))
+
+    @classmethod
+    def _of(cls, opened: Opened) -> "Scene":
+        scene = cls.__new__(cls)
+        scene._opened = opened
+        return scene
+
+    def keys(self) -> dict[str, Any]:
+        """What `save` writes, and `Scene(**keys)` takes."""
+        return write_keys(self._opened.document)
+
+    def changed(self, arch: str | None = None, **view: Any) -> "Scene":
+        """The same scene on another architecture, or with other keys in its view."""
+        keys = self.keys()
+        keys["view"] = keys.get("view", {}) | view
+        return Scene(**keys | ({"arch": arch} if arch else {}))
+
+    def export(self, path: str | PathLike[str], theme: str = "light", scale: float = 1.0) -> None:
+        """Write the figure as PNG or SVG, by the path's ending. Needs no display."""
+        from mmaviz.render.export import export
+
+        export(self._opened.document, self._opened.run, Path(path), theme, scale)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        from mmaviz.scene.storage import write_scene
+
+        write_scene(self._opened.document, Path(path), self._opened.original)
+
+    def show(self) -> None:
+        """Open the window, and return when it is closed."""
+        from mmaviz.app.launch import launch
+
+        launch(self._opened)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scene) and self._opened.document == other._opened.document
+
+    def __repr__(self) -> str:
+        return f"mmaviz.Scene({', '.join(f'{key}={value!r}' for key, value in self.keys().items())})"
+
+
+def _listed(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise Error(f"A scene holds text, numbers, lists and arrays, not a {type(value).__name__}.")
+    return value.tolist()
+
+
+def load_scene(path: str | PathLike[str]) -> Scene:
+    return Scene._of(open_file(Path(path)))
+
+
+def open_scene(target: str, arch: str | None = None) -> Scene:
+    """A file, a gallery name or an instruction."""
+    scene = Scene._of(open_target(target, arch))
+    return scene.changed(arch) if arch and scene.keys().get("arch") != arch else scene

@@ -1,0 +1,62 @@
+"""The load on each bank."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QColor
+
+from mmaviz.app.charts import Chart
+from mmaviz.figure.theme import Theme
+from mmaviz.machine.banks import BANKS, Access
+
+
+class BankChart(Chart):
+    pointed = Signal(object)
+    clicked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("Load per bank")
+        self._shown: tuple[Access, Theme] | None = None
+        self.setFixedHeight(150)
+        self.setToolTip(
+            "The wavefronts in which each bank is busy. The dashed line is the ideal total; red is above it."
+        )
+
+    def show_access(self, access: Access | None, theme: Theme) -> None:
+        self.setVisible(access is not None)
+        if access is not None and self._shown != (access, theme):
+            self._shown = access, theme
+            self.redraw()
+
+    def populate(self, pyqtgraph: Any) -> None:
+        self.bars = pyqtgraph.BarGraphItem(
+            x=np.arange(BANKS), height=np.zeros(BANKS), width=0.8, pen=pyqtgraph.mkPen(None)
+        )
+        self.ideal = pyqtgraph.InfiniteLine(angle=0)
+        self.plot.addItem(self.bars)
+        self.plot.addItem(self.ideal)
+        self.plot.getAxis("bottom").setTicks([[(bank, str(bank)) for bank in range(0, BANKS, 4)]])
+        self.plot.scene().sigMouseMoved.connect(lambda at: self.pointed.emit(self._bank_at(at)))
+        self.plot.scene().sigMouseClicked.connect(lambda event: self.clicked.emit(self._bank_at(event.scenePos())))
+
+    def redraw(self) -> None:
+        if self.plot is None or self._shown is None:
+            return
+        access, theme = self._shown
+        self.dress(theme)
+        load, top = access.load, max(1, access.ideal, int(access.load.max()))
+        self.bars.setOpts(
+            height=load, brushes=[QColor(theme.bad if each > access.ideal else theme.accent) for each in load]
+        )
+        self.ideal.setPos(access.ideal)
+        self.ideal.setPen(QColor(theme.ink), style=Qt.PenStyle.DashLine)
+        self.plot.getAxis("left").setTicks([[(level, str(level)) for level in {0, access.ideal, top}]])
+        self.plot.setRange(xRange=(-1.5, BANKS), yRange=(-0.06 * top, top * 1.12), padding=0)
+
+    def _bank_at(self, at: QPointF) -> str | None:
+        bank = round(self.plot.getViewBox().mapSceneToView(at).x())
+        return f"bank {bank}" if 0 <= bank < BANKS else None
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)

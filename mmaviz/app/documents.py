@@ -1,0 +1,115 @@
+"""Open, save and export, and the question that comes before losing work."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from mmaviz.app.session import Session
+from mmaviz.errors import Error
+from mmaviz.files import write_atomically
+from mmaviz.scene.opening import SUFFIXES, open_file
+
+_MOST_RECENT = 8
+_SCENES = f"Scenes ({' '.join('*' + suffix for suffix in SUFFIXES)})"
+_Button = QMessageBox.StandardButton
+
+
+class Documents:
+    def __init__(self, window: QWidget, session: Session, settings: QSettings) -> None:
+        self.window, self.session, self.settings = window, session, settings
+
+    @property
+    def recent(self) -> list[Path]:
+        stored = self.settings.value("recent", [], list)
+        return [Path(each) for each in stored] if isinstance(stored, list) else []
+
+    def remember(self, path: Path) -> None:
+        paths = dict.fromkeys([path.resolve(), *self.recent])
+        self.settings.setValue("recent", [str(each) for each in paths][:_MOST_RECENT])
+
+    def may_discard(self) -> bool:
+        if not self.session.unsaved:
+            return True
+        buttons = _Button.Save | _Button.Discard | _Button.Cancel
+        answer = message(self.window, "Save the changes to this scene first?", QMessageBox.Icon.Question, buttons)
+        return answer == _Button.Discard or (answer == _Button.Save and self.save())
+
+    def open(self, path: Path | None = None) -> None:
+        def load() -> None:
+            # Read first: a bad file must not cost the scene that is up.
+            opened = open_file(chosen)
+            if self.may_discard():
+                self.session.open(opened)
+                if opened.path:
+                    self.remember(opened.path)
+
+        if found := path or self._ask("Open scene", _SCENES):
+            chosen = found
+            self._attempt(load)
+
+    def save(self) -> bool:
+        return self._write(self.session.opened.path) if self.session.opened.path else self.save_as()
+
+    def save_as(self) -> bool:
+        path = self._ask("Save scene", _SCENES, "yaml")
+        return path is not None and self._write(path)
+
+    def export(self) -> None:
+        from mmaviz.app.export_dialog import ExportDialog
+
+        dialog = ExportDialog(self.window, self.session)
+        if dialog.exec():
+            kind = dialog.kind.currentData()
+            if path := self._ask("Export figure", f"{kind.upper()} (*.{kind})", kind):
+                scale = int(dialog.scale.currentData())
+                self._attempt(lambda: write_atomically(path, dialog.figure(path.suffix[1:].lower(), scale)))
+        dialog.deleteLater()
+
+    def _write(self, path: Path) -> bool:
+        from mmaviz.scene.storage import write_scene
+
+        if saved := self._attempt(lambda: write_scene(self.session.document, path, self.session.opened.original)):
+            self.session.mark_saved(path)
+            self.remember(path)
+        return saved
+
+    def _attempt(self, action: Callable[[], None]) -> bool:
+        try:
+            action()
+        except Error as error:
+            self.session.refuse(str(error))
+            return False
+        return True
+
+    def _ask(self, title: str, kinds: str, new_suffix: str | None = None) -> Path | None:
+        dialog = QFileDialog(self.window, title, str(self.settings.value("folder", "")), kinds)
+        if new_suffix:
+            path, document = self.session.opened.path, self.session.document
+            name = (
+                path.stem if path else re.sub(r"\W+", "-", document.title or document.instruction or "scene").strip("-")
+            )
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix(new_suffix)
+            dialog.selectFile(f"{name.lower()[:60]}.{new_suffix}")
+        else:
+            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        if chosen:
+            self.settings.setValue("folder", str(chosen.parent))
+        return chosen
+
+
+def message(
+    parent: QWidget, text: str, icon: QMessageBox.Icon, buttons: _Button = _Button.Ok, details: str = ""
+) -> int:
+    box = QMessageBox(icon, "mmaviz", "", buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setDetailedText(details)
+    answer = box.exec()
+    box.deleteLater()
+    return answer

@@ -1,0 +1,46 @@
+"""Says all that is known of what is under the pointer, or selected, or else of the step."""
+
+from html import escape
+
+from PySide6.QtWidgets import QTextBrowser
+
+from mmaviz.analysis.details import Details, selection_details, step_details
+from mmaviz.analysis.selection import read_selection
+from mmaviz.app.session import Session
+from mmaviz.figure.theme import Theme, css
+from mmaviz.render.fonts import MONO
+
+_HINT = "Point at a cell, a lane, a register or a bank. Click to keep it selected."
+
+
+class Inspector(QTextBrowser):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._shown: object = None
+        self.setAccessibleName("Inspector")
+        self.document().setDocumentMargin(0)
+
+    def refresh(self, hover: str | None, theme: Theme) -> None:
+        session, text = self.session, hover or self.session.view.select
+        if self._shown == (key := (session.step, text, theme)):
+            return
+        self._shown = key
+        if text:
+            details = selection_details(session.trace, session.index, read_selection(text, session.trace))
+        else:
+            details = step_details(session.trace, session.index)
+            details = Details(details.heading, details.rows, (_HINT, *details.notes))
+        muted = css(theme.muted)
+        rows = "".join(
+            f'<tr><td style="color:{muted}; white-space:pre">{escape(key)}  </td>'
+            f"<td style=\"font-family:'{MONO}'\">{escape(value)}</td></tr>"
+            for key, value in details.rows
+        )
+        notes = "".join(
+            f'<p style="color:{muted}; font-size:11px; margin:6px 0">{escape(note)}</p>' for note in details.notes
+        )
+        self.setHtml(
+            f"<p style=\"font-family:'{MONO}'; font-size:15px; margin-bottom:4px\">{escape(details.heading)}</p>"
+            f'<table cellspacing="0" cellpadding="1" style="font-size:12px">{rows}</table>{notes}'
+        )

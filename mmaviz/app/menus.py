@@ -1,0 +1,151 @@
+"""The menu bar and its shortcuts."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, get_args
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QMenu, QMessageBox
+
+from mmaviz import __version__
+from mmaviz.app import style
+from mmaviz.app.documents import message
+from mmaviz.figure.theme import THEMES
+from mmaviz.scene.gallery import gallery
+from mmaviz.scene.schema import ColorMode, LabelMode, PanelName
+
+if TYPE_CHECKING:
+    from mmaviz.app.window import Window
+
+_KEYS_HELP = """In the picture
+Point: light the same data everywhere.  Click: keep it selected.
+Wheel or pinch: zoom.  Drag or Shift+arrows: pan.  Double-click the background: fit.
+Arrows: move from cell to cell.  [ and ]: the previous or next grid.
+L, R, B, W: select the cell's lane, register, bank or wavefront.
+Enter or double-click: edit the cell's value.
+
+The menus show the other shortcuts. Tab reaches every control."""
+
+
+def _add(menu: QMenu, text: str, run: Callable[[], object], *shortcuts: str) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcuts([QKeySequence(each) for each in shortcuts])
+    action.triggered.connect(lambda: run())
+    return action
+
+
+def _one_of(
+    menu: QMenu, title: str, names: Iterable[str], current: Callable[[], str], choose: Callable[[str], None]
+) -> None:
+    submenu, group = menu.addMenu(title), QActionGroup(menu)
+    actions = {name: group.addAction(_add(submenu, name.capitalize(), partial(choose, name))) for name in names}
+    for action in actions.values():
+        action.setCheckable(True)
+    submenu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
+
+
+def _focus(field: QLineEdit) -> None:
+    field.setFocus()
+    field.selectAll()
+
+
+def build_menus(window: "Window") -> QMenu:
+    """Returns the gallery's menu, which the toolbar shares."""
+    bar, session, player, documents = window.menuBar(), window.session, window.player, window.documents
+
+    file = bar.addMenu("&File")
+    _add(file, "&Open…", documents.open, "Ctrl+O")
+    recent = file.addMenu("Open &recent")
+    recent.aboutToShow.connect(partial(_list_recent, window, recent))
+    _add(file, "&Save", documents.save, "Ctrl+S")
+    _add(file, "Save &as…", documents.save_as, "Ctrl+Shift+S")
+    _add(file, "&Export figure…", documents.export, "Ctrl+E")
+    file.addSeparator()
+    _add(file, "&Quit", window.close, "Ctrl+Q")
+
+    edit = bar.addMenu("&Edit")
+    undo, redo = session.history.createUndoAction(edit, "&Undo"), session.history.createRedoAction(edit, "&Redo")
+    undo.setShortcut(QKeySequence("Ctrl+Z"))
+    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+    edit.addActions([undo, redo])
+    edit.addSeparator()
+    _add(edit, "&Search", partial(_focus, window.search), "Ctrl+L", "Ctrl+F")
+    _add(edit, "&Browse the catalogue…", window.browse, "Ctrl+B")
+    _add(edit, "Address &formula", partial(_focus, window.address.formula), "Ctrl+I")
+    _add(edit, "&Clear the selection", window.escape, "Esc")
+
+    view = bar.addMenu("&View")
+    _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")
+    _add(view, "Zoom &out", partial(window.canvas.zoom_by, 1 / 1.5), "Ctrl+-", "-")
+    _add(view, "&Fit", window.canvas.fit, "Ctrl+0", "0")
+    view.addSeparator()
+    _one_of(
+        view,
+        "&Colour",
+        get_args(ColorMode),
+        lambda: session.view.color,
+        lambda name: session.restyle("colours", color=name),
+    )
+    _one_of(
+        view,
+        "&Label",
+        get_args(LabelMode),
+        lambda: session.view.label,
+        lambda name: session.restyle("labels", label=name),
+    )
+    panels = view.addMenu("&Panels")
+    panels.aboutToShow.connect(partial(_list_panels, window, panels))
+    _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)
+    _add(view, "&Side panel", lambda: window.side.setVisible(not window.side.isVisible()), "F9")
+
+    play = bar.addMenu("&Play")
+    _add(play, "&Play or pause", player.toggle, "Space")
+    _add(play, "&Forward one beat", player.forward, ".")
+    _add(play, "&Back one beat", player.back, ",")
+    _add(play, "&Next step", lambda: player.seek(session.index + 1, None), "PgDown")
+    _add(play, "P&revious step", lambda: player.seek(session.index - 1, None), "PgUp")
+    _add(play, "To the &start", partial(player.seek, 0, 0.0), "Home")
+    _add(play, "To the step's &end", lambda: player.seek(session.index, None), "End")
+
+    scenes = bar.addMenu("&Gallery")
+    scenes.setToolTipsVisible(True)
+    scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
+
+    about = f"mmaviz {__version__}\n\nWhere every element of a tensor-core instruction is, how it got there, and what that cost."
+    help_menu = bar.addMenu("&Help")
+    _add(help_menu, "&Mouse and keys", partial(message, window, _KEYS_HELP, QMessageBox.Icon.NoIcon), "F1")
+    _add(help_menu, "&About mmaviz", partial(message, window, about, QMessageBox.Icon.NoIcon))
+    return scenes
+
+
+def _list_recent(window: "Window", menu: QMenu) -> None:
+    menu.clear()
+    for path in window.documents.recent:
+        _add(menu, str(path).replace("&", "&&"), partial(window.documents.open, path))
+    if menu.isEmpty():
+        menu.addAction("No recent scenes").setEnabled(False)
+
+
+def _list_panels(window: "Window", menu: QMenu) -> None:
+    menu.clear()
+    every = get_args(PanelName)
+    shown = window.session.view.panels or every
+    for name in every:
+        toggled = tuple(each for each in every if (each in shown) != (each == name))
+        action = _add(
+            menu, name.capitalize(), partial(window.session.restyle, "panels", panels=toggled or None, operand=None)
+        )
+        action.setCheckable(True)
+        action.setChecked(name in shown)
+    _add(menu, "As many as fit", partial(window.session.restyle, "panels", panels=None, operand=None))
+
+
+def _list_gallery(window: "Window", menu: QMenu) -> None:
+    from mmaviz.scene.storage import read_scene
+
+    if menu.isEmpty():
+        for path in gallery().values():
+            document = read_scene(path).document
+            _add(menu, document.title or path.stem, partial(window.documents.open, path)).setToolTip(
+                style.tip(document.about or "")
+            )

@@ -1,0 +1,99 @@
+"""Moves the view through time: plays, steps by beat and seeks."""
+
+from math import ceil, floor
+
+from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
+
+from mmaviz.app.session import Session
+from mmaviz.figure.story import Story, story
+from mmaviz.machine.trace import Trace
+
+SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+class Player(QObject):
+    toggled = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.speed = 1.0
+        self._stories: tuple[Trace | None, dict[int, Story]] = None, {}
+        self._clock = QElapsedTimer()
+        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._playing: Trace | None = None
+
+    def story(self, index: int) -> Story:
+        trace = self.session.trace
+        if self._stories[0] is not trace:
+            self._stories = trace, {}
+        if index not in self._stories[1]:
+            self._stories[1][index] = story(trace.steps[index], trace)
+        return self._stories[1][index]
+
+    def beats(self, index: int) -> int:
+        return len(self.story(index).captions)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    @property
+    def time(self) -> float:
+        """Within the step on view. A step at rest is at its end."""
+        end, time = self.beats(self.session.index), self.session.view.time
+        return end if time is None else min(time, end)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.pause()
+            return
+        if self.time >= self.beats(self.session.index):
+            self.session.look(time=0.0)
+        self._playing = self.session.trace
+        self._clock.start()
+        self._timer.start()
+        self.toggled.emit()
+
+    def pause(self) -> None:
+        if self.playing:
+            self._timer.stop()
+            self.toggled.emit()
+
+    def seek(self, index: int, time: float | None) -> None:
+        self.pause()
+        self.session.look(step=min(max(index, 0), len(self.session.trace.steps) - 1) + 1, time=time)
+
+    def forward(self) -> None:
+        """Each beat in turn, then the step at rest, then the next step."""
+        index = self.session.index
+        if self.time < self.beats(index):
+            self.seek(index, floor(self.time) + 1.0)
+        elif self.session.view.time is not None:
+            self.seek(index, None)
+        elif index + 1 < len(self.session.trace.steps):
+            self.seek(index + 1, 1.0)
+
+    def back(self) -> None:
+        index = self.session.index
+        if self.session.view.time is None:
+            self.seek(index, float(self.beats(index)))
+        elif self.time > 1 or not index:
+            self.seek(index, max(0.0, ceil(self.time) - 1.0))
+        else:
+            self.seek(index - 1, None)
+
+    def _tick(self) -> None:
+        if self.session.trace is not self._playing:
+            self.pause()
+            return
+        index, beats = self.session.index, self.beats(self.session.index)
+        seconds_a_beat = min(max(12 / beats, 0.4), 1.0) / self.speed
+        time = self.time + min(self._clock.restart(), 100) / 1000 / seconds_a_beat
+        if time < beats:
+            self.session.look(time=round(time, 3))
+        elif index + 1 < len(self.session.trace.steps):
+            self.session.look(step=index + 2, time=0.0)
+        else:
+            self.seek(index, None)

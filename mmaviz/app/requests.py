@@ -1,0 +1,69 @@
+"""Works out what a text in the search box asks for, and does it."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from mmaviz.analysis.selection import looks_like_selection, read_selection
+from mmaviz.app.session import Session
+from mmaviz.errors import Error
+from mmaviz.isa.form import Form
+from mmaviz.isa.moves import SharedMove
+from mmaviz.isa.spelling import find
+from mmaviz.isa.targets import read_arch
+from mmaviz.scene.build import build
+from mmaviz.scene.edits import with_formulas
+from mmaviz.scene.gallery import gallery
+from mmaviz.scene.opening import Opened, open_target, split_formula
+from mmaviz.scene.schema import FORMAT, Document, View
+from mmaviz.words import plain
+
+
+def answer(session: Session, text: str, formula_step: int | None, may_discard: Callable[[], bool]) -> None:
+    """Raises where the text makes no sense. `formula_step` is the step that a lone formula would go to."""
+    text = plain(text)
+    if looks_like_selection(text):
+        read_selection(text, session.trace)
+        session.look(select=text)
+    elif text.lower() in gallery():
+        if may_discard():
+            session.open(open_target(text))
+    else:
+        instruction, formula = split_formula(text)
+        if instruction or not formula:
+            _pick(session, find(instruction), formula, may_discard)
+        elif formula_step is None:
+            raise Error(f"Name a load or store before the formula, as in: ldmatrix.x4 {formula[:80]}")
+        else:
+            session.edit(
+                "formula",
+                with_formulas(session.document, formula_step, index=formula, address=None, row=None, column=None),
+            )
+
+
+def _pick(session: Session, form: Form, formula: str | None, may_discard: Callable[[], bool]) -> None:
+    old = session.document
+    arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
+    view = View(color=old.view.color, label=old.view.label) if not old.title else View()
+    document = Document(format=FORMAT, instruction=form.short_name, arch=arch, index=formula, view=view)
+    if (
+        session.unsaved
+        and old.instruction
+        and not old.tiles
+        and isinstance(form, SharedMove)
+        and not session.opened.path
+    ):
+        # A formula of the user's own goes along to the next load or store.
+        kept = (
+            document
+            if formula
+            else replace(document, dtype=old.dtype, index=old.index, address=old.address, active=old.active)
+        )
+        if session.edit(form.short_name, kept):
+            return
+    run = build(document)
+    if may_discard():
+        if session.opened.path or session.opened.original:
+            session.open(Opened(document, run))
+        else:
+            session.edit(form.short_name, document)

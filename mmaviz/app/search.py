@@ -1,0 +1,139 @@
+"""The one search box, and the catalogue behind it."""
+
+from itertools import groupby
+
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QCompleter, QDialog, QDialogButtonBox, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from mmaviz.app import style
+from mmaviz.isa import catalogue, targets
+from mmaviz.isa.spelling import MAX_LENGTH
+from mmaviz.render.fonts import qt_font
+from mmaviz.scene.gallery import gallery
+
+_MOST_SUGGESTIONS = 200
+
+
+class SearchBox(QLineEdit):
+    submitted = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        style.described(
+            self,
+            "Search",
+            "An instruction, with or without an index formula after it; a gallery name; or what to select, such as A[1,3] (Ctrl+L)",
+        )
+        self.setPlaceholderText("Type an instruction, such as ldmatrix.x4 or m16n8k16")
+        self.setFont(qt_font(14, False, True))
+        self.setMaxLength(MAX_LENGTH + 1)
+        self._suggestions = QStringListModel(self)
+        self.suggester = QCompleter(self._suggestions, self)
+        self.suggester.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self.suggester.setMaxVisibleItems(14)
+        self.suggester.setWidget(self)
+        self.suggester.activated.connect(self._submit)
+        self.textEdited.connect(self._suggest)
+
+    def _suggest(self, text: str) -> None:
+        found = [form.short_name for form in catalogue.search(text)] if text.strip() else []
+        found += [name for name in gallery() if text.strip() and text.strip().lower() in name]
+        self._suggestions.setStringList(
+            sorted(found, key=lambda name: not name.startswith(text.lower()))[:_MOST_SUGGESTIONS]
+        )
+        if popup := self.suggester.popup():
+            popup.setFont(qt_font(13, False, True))
+            if found:
+                self.suggester.complete()
+                popup.setCurrentIndex(self._suggestions.index(-1))
+            else:
+                popup.hide()
+
+    def _submit(self, text: str) -> None:
+        if popup := self.suggester.popup():
+            popup.hide()
+        self.submitted.emit(text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = self.suggester.popup()
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif popup and popup.isVisible() and popup.currentIndex().isValid():
+            self._submit(popup.currentIndex().data())
+        else:
+            self._submit(self.text())
+
+    def mousePressEvent(self, event: object) -> None:
+        """The first click selects the text, as in a browser's address bar."""
+        if self._fresh:
+            self._fresh = False
+            self.selectAll()
+        else:
+            super().mousePressEvent(event)  # type: ignore[arg-type]
+
+    _fresh = False
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._fresh = event.reason() == Qt.FocusReason.MouseFocusReason
+        super().focusInEvent(event)
+
+
+class CatalogueDialog(QDialog):
+    chosen = Signal(str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Instruction catalogue")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.filter = style.code_field("Filter", "Filter, such as bf16 or m16n8k32")
+        self.arch = style.choice("Architecture", {"": "All architectures"} | arch_names())
+        self.tree = QTreeWidget()
+        self.tree.setHeaderLabels(["Instruction", "Runs on", "What it does"])
+        self.tree.setColumnWidth(0, 430)
+        self.tree.setColumnWidth(1, 140)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+        style.boxed(
+            self,
+            style.strip("", self.filter, 1, self.arch),
+            self.tree,
+            1,
+            buttons,
+            margins=(12, 12, 12, 12),
+            vertical=True,
+        )
+        self.filter.textChanged.connect(self._list)
+        self.arch.currentIndexChanged.connect(self._list)
+        self.tree.itemActivated.connect(self._open)
+        buttons.accepted.connect(self._open)
+        buttons.rejected.connect(self.reject)
+        self.resize(960, 560)
+        self._list()
+
+    def _list(self) -> None:
+        self.tree.clear()
+        found = catalogue.search(self.filter.text(), int(self.arch.currentData() or 0) or None)
+        families = list(dict.fromkeys(form.family for form in found))
+        for family, forms in groupby(
+            sorted(found, key=lambda form: families.index(form.family)), lambda form: form.family
+        ):
+            branch = QTreeWidgetItem(self.tree, [family])
+            for form in forms:
+                leaf = QTreeWidgetItem(branch, [form.short_name, targets.describe(form.targets), form.summary])
+                leaf.setFont(0, qt_font(12, False, True))
+            branch.setText(0, f"{family} ({branch.childCount()})")
+            branch.setExpanded(bool(self.filter.text()))
+        if first := self.tree.topLevelItem(0):
+            self.tree.setCurrentItem(first.child(0) if first.isExpanded() else first)
+
+    def _open(self) -> None:
+        item = self.tree.currentItem()
+        if item and item.childCount():
+            item.setExpanded(True)
+        elif item and self.isVisible():
+            self.accept()
+            self.chosen.emit(item.text(0))
+
+
+def arch_names() -> dict[str, str]:
+    return {str(arch): f"sm_{arch} {name}" for arch, name in targets.GENERATIONS.items()}

@@ -1,0 +1,201 @@
+"""Puts the parts together, and shows each change of the session in all of them."""
+
+import traceback
+from pathlib import Path
+from types import TracebackType
+from typing import get_args
+
+from msgspec.structs import replace
+from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter
+
+from mmaviz.app import requests, style
+from mmaviz.app.address_bar import AddressBar
+from mmaviz.app.bank_chart import BankChart
+from mmaviz.app.canvas import Canvas
+from mmaviz.app.documents import Documents, message
+from mmaviz.app.inspector import Inspector
+from mmaviz.app.menus import build_menus
+from mmaviz.app.player import Player
+from mmaviz.app.search import CatalogueDialog, SearchBox, arch_names
+from mmaviz.app.session import Session
+from mmaviz.app.transport import Transport
+from mmaviz.app.values import Values
+from mmaviz.app.verdict_bar import VerdictBar
+from mmaviz.errors import Error
+from mmaviz.figure.theme import THEMES, load_theme
+from mmaviz.files import RESOURCES
+from mmaviz.render.fonts import qt_font
+from mmaviz.scene.opening import Opened
+from mmaviz.scene.schema import ColorMode, LabelMode
+
+
+class Window(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, opened: Opened) -> None:
+        super().__init__()
+        QApplication.setFont(qt_font(13, False, False))
+        self.settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "mmaviz", "window")
+        self.theme_choice = stored if (stored := str(self.settings.value("theme"))) in THEMES else "system"
+        self.theme = load_theme(self._theme_name())
+        self.session = session = Session(opened)
+        self.player = Player(session)
+        self.documents = Documents(self, session, self.settings)
+        self._shown: tuple[object, ...] = ()
+
+        self.search = SearchBox()
+        self.arch = style.choice("Architecture", arch_names())
+        self.colors = style.choice("What colours mean", {mode: f"Colour: {mode}" for mode in get_args(ColorMode)})
+        self.labels = style.choice("What labels say", {mode: f"Label: {mode}" for mode in get_args(LabelMode)})
+        self.verdict, self.address = VerdictBar(session), AddressBar(session)
+        self.canvas, self.transport = Canvas(session, self.theme), Transport(self.player, self.theme)
+        self.inspector, self.values, self.bank_chart = Inspector(session), Values(session), BankChart()
+        self.side = style.strip(
+            "side", self.inspector, 1, self.values, self.bank_chart, margins=(12, 8, 10, 6), vertical=True, spacing=10
+        )
+        self._lay_out()
+        self._connect()
+
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
+        self.setAcceptDrops(True)
+        geometry = self.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(1600, room.width()), min(1000, room.height()))
+        if opened.path:
+            self.documents.remember(opened.path)
+        self._dress()
+        self.canvas.setFocus()
+
+    def _lay_out(self) -> None:
+        self.browse_button = style.button("Browse", "Browse the instruction catalogue (Ctrl+B)")
+        self.gallery_button = style.button("Gallery", "Open an example scene")
+        self.export_button = style.button("Export", "Save the picture as a figure (Ctrl+E)")
+        self.gallery_button.setMenu(build_menus(self))
+        tools = (self.browse_button, self.arch, self.colors, self.labels, self.gallery_button, self.export_button)
+        toolbar = style.strip("", self.search, 1, *tools, margins=(12, 2, 12, 6), spacing=6)
+        above = style.strip("", self.verdict, self.address, margins=(12, 6, 12, 0), vertical=True, spacing=5)
+        split = QSplitter(childrenCollapsible=False, handleWidth=3)
+        for stretch, part in ((1, self.canvas), (0, self.side)):
+            split.addWidget(part)
+            split.setStretchFactor(split.count() - 1, stretch)
+        self.side.setMinimumWidth(250)
+        split.setSizes([1000, 270])
+        page = style.strip("page", above, split, 1, vertical=True, spacing=4)
+        self.setCentralWidget(style.strip("", toolbar, page, 1, self.transport, vertical=True, spacing=0))
+
+    def _connect(self) -> None:
+        session = self.session
+        session.changed.connect(self.refresh)
+        self.search.submitted.connect(self.ask)
+        self.browse_button.clicked.connect(self.browse)
+        self.export_button.clicked.connect(lambda: self.documents.export())
+        self.arch.activated.connect(
+            lambda: session.edit("architecture", replace(session.document, arch=f"sm_{self.arch.currentData()}"))
+        )
+        self.colors.activated.connect(lambda: session.restyle("colours", color=self.colors.currentData()))
+        self.labels.activated.connect(lambda: session.restyle("labels", label=self.labels.currentData()))
+        self.canvas.hovered.connect(lambda: self.inspector.refresh(self.canvas.hover, self.theme))
+        self.canvas.edit_requested.connect(self._edit_cell)
+        self.canvas.painted.connect(self.bank_chart.load, Qt.ConnectionType.SingleShotConnection)
+        self.bank_chart.pointed.connect(self.canvas.set_hover)
+        self.bank_chart.clicked.connect(lambda bank: session.look(select=bank))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._dress)
+
+    def refresh(self) -> None:
+        session, view = self.session, self.session.view
+        key = (
+            session.run,
+            session.index,
+            view.color,
+            view.label,
+            view.panels,
+            session.opened.path,
+            session.problem,
+            self.theme,
+        )
+        if key != self._shown:
+            if key[0] not in self._shown:
+                self.canvas.hover = None
+                self.search.setText(session.document.instruction or "")
+            self._shown = key
+            for combo, value in (
+                (self.arch, str(session.trace.arch)),
+                (self.colors, view.color),
+                (self.labels, view.label),
+            ):
+                style.choose(combo, value)
+            self.verdict.refresh(self.theme)
+            self.address.refresh()
+            target = self.address.target()
+            self.bank_chart.show_access(target and target[1].access, self.theme)
+        if not self.player.playing:
+            path, document = session.opened.path, session.document
+            name = path.name if path else document.title or session.trace.steps[0].form.short_name
+            self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – mmaviz")
+            self.setWindowModified(session.unsaved)
+        self.inspector.refresh(self.canvas.hover, self.theme)
+        self.values.refresh()
+        self.transport.refresh()
+        self.canvas.update()
+
+    def ask(self, text: str) -> None:
+        target = self.address.target()
+        try:
+            requests.answer(self.session, text, target and target[0], self.documents.may_discard)
+        except Error as error:
+            self.session.refuse(str(error))
+        if not self.session.problem:
+            self.search.setText(self.session.document.instruction or "")
+            self.canvas.setFocus()
+
+    def browse(self) -> None:
+        dialog = CatalogueDialog(self)
+        dialog.chosen.connect(self.ask)
+        dialog.open()
+
+    def escape(self) -> None:
+        self.canvas.setFocus()
+        self.canvas.hover = None
+        self.session.look(select=None)
+
+    def _edit_cell(self) -> None:
+        self.side.show()
+        self.values.start_editing()
+
+    def choose_theme(self, choice: str) -> None:
+        self.theme_choice = choice
+        self.settings.setValue("theme", choice)
+        self._dress()
+
+    def _theme_name(self) -> str:
+        return style.system_theme() if self.theme_choice == "system" else self.theme_choice
+
+    def _dress(self) -> None:
+        self.theme = self.canvas.theme = load_theme(self._theme_name())
+        style.dress(self, self._theme_name())
+        self.transport.set_theme(self.theme)
+        self.refresh()
+
+    def report_crash(self, kind: type[BaseException], error: BaseException, stack: TracebackType | None) -> None:
+        details = "".join(traceback.format_exception(kind, error, stack))
+        traceback.print_exception(kind, error, stack)
+        self.player.pause()
+        if not isinstance(QApplication.activeModalWidget(), QMessageBox):
+            text = f"mmaviz hit a fault of its own ({kind.__name__}). Your scene is intact, and can be saved."
+            message(self, text, QMessageBox.Icon.Warning, details=details)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.documents.open(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.player.pause()
+        event.setAccepted(self.documents.may_discard())
+        if event.isAccepted():
+            self.settings.setValue("geometry", self.saveGeometry())
+            self.closed.emit()

@@ -1,0 +1,64 @@
+"""The options of each command."""
+
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+
+from mmaviz import __version__
+
+COMMANDS = {
+    "render": "save figures as PNG or SVG; needs no display",
+    "list": "list the instructions",
+    "gallery": "list the example scenes",
+    "where": "say which lane holds an element, or what a lane holds",
+    "banks": "count the wavefronts of a load or store, and find fixes for its conflicts",
+}
+_TARGET = "an instruction, a gallery name or a scene file"
+
+
+def _parser(name: str, description: str, epilog: str = "", takes_arch: bool = True) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog=name, description=description, epilog=epilog, formatter_class=RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--version", action="version", version=f"mmaviz {__version__}")
+    if takes_arch:
+        parser.add_argument("--arch", help="such as sm_80")
+    return parser
+
+
+def window_parser() -> ArgumentParser:
+    commands = "".join(f"\n  {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = _parser("mmaviz", "Open the window.", f"commands (mmaviz COMMAND --help):{commands}")
+    parser.add_argument("target", nargs="?", default="start", metavar="TARGET", help=_TARGET)
+    return parser
+
+
+def command_parser(name: str) -> ArgumentParser:
+    parser = _parser(
+        f"mmaviz {name}", f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.", takes_arch=name != "gallery"
+    )
+    if name == "render":
+        parser.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET)
+        parser.add_argument("-o", "--output", required=True, metavar="PATH", help="a .png or .svg file, or a folder")
+        parser.add_argument("--format", default="png", help="of the files in a folder: png (default) or svg")
+        parser.add_argument("--operand", type=str.lower, choices=list("abcd"), help="show one operand alone")
+        parser.add_argument("--step", type=int, help="the step to show, from 1")
+        parser.add_argument("--color", help="lane, register, warp, bank, wavefront or value")
+        parser.add_argument("--label", help="owner, element, value, bits or none")
+        parser.add_argument("--select", help="such as 'A[1,3]' or 'lane 5'")
+        parser.add_argument("--theme", default="light", help="light (default) or dark")
+        parser.add_argument("--scale", type=float, default=1.0, help="pixels to each point of a PNG (default 1)")
+        return parser
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    if name == "list":
+        parser.add_argument("words", nargs="*", metavar="WORD", help="only those that mention every word")
+    if name in ("where", "banks"):
+        parser.add_argument("instruction", metavar="INSTRUCTION")
+    if name == "where":
+        parser.add_argument("element", nargs="?", metavar="ELEMENT", help="such as 'A[9,2]'")
+        parser.add_argument("--lane", type=int, help="list what this lane holds instead")
+    if name == "banks":
+        formula = parser.add_mutually_exclusive_group(required=True)
+        formula.add_argument("--address", metavar="BYTES", help="each lane's address in bytes, as C in lane")
+        formula.add_argument("--index", metavar="ELEMENTS", help="each lane's index in elements, as C in lane")
+        parser.add_argument("--dtype", metavar="TYPE", help="the element type, such as f16; --index needs it")
+        parser.add_argument("--active", metavar="CONDITION", help="which lanes take part, such as 'lane < 16'")
+    return parser

@@ -1,0 +1,62 @@
+"""mmaviz banks"""
+
+import json
+from argparse import Namespace
+
+from mmaviz.analysis.fixes import WRITER_TOO, find_fixes
+from mmaviz.analysis.guess import guess_layout
+from mmaviz.analysis.verdict import access_verdict
+from mmaviz.api.instructions import instruction
+from mmaviz.errors import Error
+from mmaviz.isa.moves import SharedMove
+from mmaviz.isa.types import U8, element_type
+from mmaviz.machine.banks import PROFILER_FIGURES
+from mmaviz.machine.trace import Tile
+from mmaviz.scene.addresses import formula_values, free_access
+from mmaviz.scene.schema import StepKeys
+from mmaviz.words import count
+
+
+def run(options: Namespace) -> None:
+    found = instruction(options.instruction, options.arch)
+    form, arch = found.form, found.capability
+    if not isinstance(form, SharedMove):
+        raise Error(f"{form.short_name} takes no address. Try ldmatrix, stmatrix, ld.shared or st.shared.")
+    key = "address" if options.index is None else "index"
+    if key == "index" and not options.dtype:
+        raise Error("--index counts elements, so it needs --dtype, such as --dtype f16.")
+    dtype = element_type(options.dtype) if options.dtype else U8
+    if dtype.bits > form.width * 8:
+        raise Error(f"{form.short_name} moves {form.width * 8} bits a lane, less than one {dtype}.")
+    keys = StepKeys(run=form.name, index=options.index, address=options.address, active=options.active)
+    access = free_access(keys, form, arch, dtype)
+    fixes = find_fixes(Tile("", dtype, guess_layout(access, dtype), 0), [access], arch)
+    values = formula_values(keys, key, form, arch)[: form.suppliers]
+    formulas = [fix.rewrite(getattr(options, key), values, dtype.bits if key == "index" else 8) for fix in fixes]
+    said = access_verdict(access, arch, tuple(fixes))
+    counts = {name: getattr(access, name) for name in PROFILER_FIGURES}
+    unit = "elements" if key == "index" else "bytes"
+    if options.json:
+        rows = [
+            {
+                "title": fix.title,
+                "index": formula,
+                "unit": unit,
+                "wavefronts": fix.wavefronts,
+                "growth": round(fix.growth, 4),
+            }
+            for fix, formula in zip(fixes, formulas, strict=True)
+        ]
+        answer = {"instruction": found.name, "arch": found.arch, **counts, "explanation": said.detail, "fixes": rows}
+        print(json.dumps(answer | {"profiler": PROFILER_FIGURES} | ({"note": WRITER_TOO} if fixes else {}), indent=1))
+        return
+    print(f"{found.name} on {found.arch}\n{said.headline} {said.detail}\n")
+    for name, figure in PROFILER_FIGURES.items():
+        print(f"{name:11}{counts[name]:3}   Nsight Compute: {figure}")
+    print(said.evidence)
+    for fix, formula in zip(fixes, formulas, strict=True):
+        print(
+            f"\n{fix.title}, counted in {dtype if options.dtype else 'bytes'}: {count(fix.wavefronts, 'wavefront')}\n  {key} = {formula}"
+        )
+    if fixes:
+        print(f"\n{WRITER_TOO}")

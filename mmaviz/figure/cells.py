@@ -1,0 +1,89 @@
+"""What is known about each cell of a picture. Colours, labels and selections all read these fields."""
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.isa.types import ElementType
+from mmaviz.machine import formats
+from mmaviz.machine.banks import BANKS, WORD
+from mmaviz.machine.data import NOTHING
+from mmaviz.machine.trace import MoveStep, Registers, Tile, Trace
+
+CELL = np.dtype(
+    [
+        ("element", "i4"),
+        ("lane", "i2"),  # the thread that holds it
+        ("register", "i2"),  # an index into the sheet's register names
+        ("address", "i4"),
+        ("supplier", "i2"),  # the lane whose address reaches it
+        ("wavefront", "i2"),
+        ("pattern", "u8"),
+        ("value", "f8"),
+    ],
+    align=True,
+)
+_BLANK = np.array((*[NOTHING] * 6, 0, np.nan), CELL)
+
+
+def blank_cells(shape: tuple[int, ...]) -> Array:
+    return np.full(shape, _BLANK)
+
+
+def banks_of(cells: Array) -> Array:
+    return np.where(cells["address"] >= 0, cells["address"] // WORD % BANKS, NOTHING)
+
+
+class CellSource:
+    """Makes the cells of one picture, with one numbering of the registers."""
+
+    def __init__(self, trace: Trace, index: int) -> None:
+        self.trace = trace
+        self.shared = trace.shared_after(index)
+        self.register_names: list[str] = []
+        self._last_move = np.full((trace.matrices.size + 1, 3), NOTHING, np.int32)
+        # Later steps first, so that the latest move up to this step has the last word.
+        for step in trace.steps[:index:-1] + trace.steps[: index + 1]:
+            if isinstance(step, MoveStep):
+                facts = _move_facts(step)
+                moved = (facts[..., 0] >= 0) & (step.held.elements >= 0)
+                self._last_move[step.held.elements[moved][::-1]] = facts[moved][::-1]
+
+    def of_registers(self, held: Registers, step: MoveStep | None = None) -> Array:
+        """[thread, slot]. Give the step where it is the one that moves these registers."""
+        cells = blank_cells(held.elements.shape)
+        cells["element"] = held.elements
+        cells["lane"] = np.arange(len(cells))[:, None]
+        self.register_names += [name for name in dict.fromkeys(held.names) if name not in self.register_names]
+        cells["register"] = np.repeat([self.register_names.index(name) for name in held.names], held.per_register)
+        facts = _move_facts(step) if step else self._last_move[held.elements]
+        cells["address"], cells["supplier"], cells["wavefront"] = np.moveaxis(facts, -1, 0)
+        return _with_values(cells, held.patterns, held.dtype)
+
+    def of_memory(self, tile: Tile, slots: Array, steps: list[MoveStep]) -> Array:
+        """The cells at those slots, which count elements from address 0, as the steps touch them."""
+        bits = min(tile.dtype.bits, 64)
+        cells = blank_cells(slots.shape)
+        addresses = slots * bits // 8
+        cells["element"] = self.shared.elements(bits)[slots]
+        cells["element"][(addresses < tile.base) | (addresses >= tile.base + tile.size)] = NOTHING
+        cells["address"] = addresses
+        for step in reversed(steps):
+            held = self.of_registers(step.held, step).ravel()
+            starts, first = np.unique(held["address"], return_index=True)
+            at = np.searchsorted(starts, addresses).clip(max=len(starts) - 1)
+            touched = starts[at] == addresses
+            for field in ("lane", "register", "supplier", "wavefront"):
+                cells[field][touched] = held[field][first[at[touched]]]
+        return _with_values(cells, self.shared.patterns(bits)[slots], tile.dtype)
+
+
+def _move_facts(step: MoveStep) -> Array:
+    return np.stack([step.places[:, step.slot_bytes], step.slot_suppliers, step.slot_wavefronts], axis=-1)
+
+
+def _with_values(cells: Array, patterns: Array, dtype: ElementType) -> Array:
+    cells["pattern"] = patterns
+    if patterns.itemsize * 8 >= dtype.bits:
+        with np.errstate(invalid="ignore"):
+            cells["value"] = np.where(cells["element"] >= 0, formats.decode(patterns, dtype), np.nan)
+    return cells

@@ -1,0 +1,67 @@
+"""The colour modes. In each, a colour means one thing in every panel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.figure.cells import banks_of
+from mmaviz.figure.theme import Theme
+from mmaviz.layout.fragment import WARP
+from mmaviz.scene.schema import ColorMode
+
+_NEGATIVE, _POSITIVE = np.radians([255, 45])
+
+
+@dataclass(frozen=True)
+class Coloring:
+    mode: ColorMode
+    theme: Theme
+    register_names: list[str]
+    reach: float
+    """The size of value that gets the strongest colour."""
+
+    def __call__(self, cells: Array) -> Array:
+        present = (cells["element"] >= 0) | (cells["supplier"] >= 0)
+        if self.mode == "value":
+            known = ~np.isnan(cells["value"])
+            colors = self._of_values(np.nan_to_num(cells["value"]))
+        else:
+            keys = self._keys(cells)
+            known, colors = keys >= 0, self._of_keys(keys)
+        return np.where(present, np.where(known, colors, self.theme.idle), self.theme.empty)
+
+    def legend(self, cells: list[Array]) -> list[tuple[Array, str]]:
+        """Swatches with their meaning, for what those cells show."""
+        if self.mode == "value":
+            return [
+                (self._of_values(np.array([value])), f"{value:.3g}") for value in np.linspace(-1, 1, 5) * self.reach
+            ]
+        keys = np.unique(np.concatenate([self._keys(each).ravel() for each in cells]))
+        keys = keys[keys >= 0]
+        if self.mode in ("lane", "bank"):
+            groups = np.unique(keys % WARP // 4) * 4
+            return [(self._of_keys(first + np.arange(4)), f"{first}–{first + 3}") for first in groups]
+        names = [
+            self.register_names[key] if self.mode == "register" else str(key + (self.mode == "wavefront"))
+            for key in keys
+        ]
+        entries = [(self._of_keys(np.array([key])), name) for key, name in zip(keys, names, strict=True)]
+        return entries if len(entries) <= 16 else [*entries[:12], (self._of_keys(keys[12:16]), f"… {names[-1]}")]
+
+    def _keys(self, cells: Array) -> Array:
+        if self.mode == "bank":
+            return banks_of(cells)
+        return np.asarray(cells["lane"] // WARP if self.mode == "warp" else cells[self.mode])
+
+    def _of_keys(self, keys: Array) -> Array:
+        if self.mode in ("lane", "bank"):
+            return np.asarray(self.theme.shades.take(keys, mode="wrap"))
+        return np.asarray(self.theme.shades[:, [2, 0, 3, 1]].T.take(keys, mode="wrap"))
+
+    def _of_values(self, values: Array) -> Array:
+        steps = np.arange(-16, 17)
+        ramp = self.theme.tint(np.where(steps < 0, _NEGATIVE, _POSITIVE), np.abs(steps) / 11 - 0.45)
+        ramp[16] = self.theme.idle
+        level = np.ceil(np.abs(values).clip(0, self.reach) / self.reach * 16) * np.sign(values)
+        return np.asarray(ramp[level.astype(int) + 16])

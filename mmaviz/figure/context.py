@@ -1,0 +1,57 @@
+"""What every panel needs to lay itself out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.figure.cells import CellSource
+from mmaviz.figure.grid import Axis, Item, Panel
+from mmaviz.figure.labels import Labeler
+from mmaviz.figure.shapes import Font, Measure, Text
+from mmaviz.figure.theme import Theme
+
+HEADING, NOTE, SUBHEADING = Font(16, bold=True), Font(12), Font(12.5, bold=True)
+HEADING_HEIGHT = 44
+_FOLD_GAP = 6
+
+
+@dataclass(frozen=True)
+class Context:
+    cells: CellSource
+    labeler: Labeler
+    theme: Theme
+    measure: Measure
+    height: float
+    """That a panel may take, its heading included."""
+
+    def headed(self, heading: str, note: str, body: Panel) -> Panel:
+        """The note's clauses, which are joined by " · ", are dropped from the end until it fits."""
+        clauses = note.split(" · ")
+        while len(clauses) > 1 and self.measure(" · ".join(clauses), NOTE) > body.width + 12:
+            clauses.pop()
+        texts = [
+            Text(0, 14, heading, HEADING, self.theme.ink),
+            Text(0, 32, " · ".join(clauses), NOTE, self.theme.muted),
+        ]
+        width = max(body.width, self.measure(heading, HEADING), self.measure(clauses[0], NOTE))
+        return Panel(width, body.height + HEADING_HEIGHT, [*texts, *body.at(0, HEADING_HEIGHT)])
+
+    def subheading(self, x: float, y: float, name: str, note: str) -> tuple[list[Item], float]:
+        """A bold name with a note after it, and where they end."""
+        after = x + self.measure(name, SUBHEADING) + 6
+        items: list[Item] = [Text(x, y, name, SUBHEADING, self.theme.ink), Text(after, y, note, NOTE, self.theme.muted)]
+        return items, after + self.measure(note, NOTE)
+
+
+def folded(total: int, touched: Array, most: int) -> Array:
+    """The lines to show: all of them where they fit, else those that are touched."""
+    return np.arange(total) if total <= most else np.unique(touched) if len(touched) else np.arange(most)
+
+
+def folded_axis(lines: Array, size: float, room: float = np.inf) -> Axis:
+    """With a gap wherever lines are left out. Lines shrink to fit the room."""
+    gaps = np.concatenate([[0], np.cumsum(np.diff(lines) > 1)])
+    gap = _FOLD_GAP if gaps[-1] < 8 else _FOLD_GAP / 3
+    size = min(size, (room - gaps[-1] * gap) / len(lines))
+    return Axis(np.arange(len(lines)) * size + gaps * gap, size)

@@ -1,0 +1,165 @@
+"""Turns a sheet into shapes in pixels. Detail follows the zoom: what would not be legible is left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.figure.frame import Flight, Frame
+from mmaviz.figure.grid import LABEL_SIZE, Axis, Grid, Ticks
+from mmaviz.figure.labels import Level
+from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Boxes, Labels, Outlines, Shape, Text, Trails
+from mmaviz.figure.sheet import Sheet
+from mmaviz.figure.story import EMPTY, FADED, LIT
+from mmaviz.figure.theme import blend
+
+SMALLEST_TEXT = 8
+_SMALLEST_WITH_SEAM = 6.5
+_MOST_FLYING_LABELS = 160
+
+
+@dataclass(frozen=True)
+class Camera:
+    """pixel = design unit × scale + (x, y), in a viewport of width × height with `ratio` device pixels to each."""
+
+    scale: float
+    x: float
+    y: float
+    width: float
+    height: float
+    ratio: float = 1.0
+
+    def snap(self, pixels: Array) -> Array:
+        return np.asarray(np.rint(pixels * self.ratio) / self.ratio)
+
+    def points(self, points: Array) -> Array:
+        return np.asarray(points * self.scale + np.array([self.x, self.y]))
+
+    def rects(self, rects: Array) -> Array:
+        """On whole device pixels."""
+        start, end = self.snap(self.points(rects[:, :2])), self.snap(self.points(rects[:, :2] + rects[:, 2:]))
+        return np.concatenate([start, end - start], axis=1)
+
+    def to_sheet(self, x: float, y: float) -> tuple[float, float]:
+        return (x - self.x) / self.scale, (y - self.y) / self.scale
+
+    def text_size(self, natural: float, largest: float) -> int:
+        return int(min(max(natural * self.scale + 0.3, SMALLEST_TEXT), largest))
+
+
+def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) -> Iterator[Shape]:
+    """Headings, axes and cells, with the cells in the given states or all in one."""
+    for item in sheet.items:
+        if isinstance(item, Grid):
+            state = np.broadcast_to(states if isinstance(states, int) else states[item], item.cells.shape)
+            yield from _grid_shapes(sheet, item, camera, state)
+        elif isinstance(item, Ticks):
+            yield from _tick_shapes(sheet, item, camera)
+        elif isinstance(item, Boxes):
+            yield item._replace(rects=camera.rects(item.rects))
+        elif item.font.size * camera.scale >= SMALLEST_TEXT - 2:
+            x, y = camera.points(np.array([item.x, item.y]))
+            yield Text(x, y, item.text, item.font._replace(size=item.font.size * camera.scale), item.color, item.anchor)
+
+
+def moving_shapes(sheet: Sheet, camera: Camera, frame: Frame) -> Iterator[Shape]:
+    """What lies over the cells."""
+    for rects, strength in frame.glows:
+        yield Boxes(camera.rects(rects), np.full(len(rects), sheet.theme.accent), strength)
+    if frame.outlines:
+        yield Outlines(camera.rects(np.concatenate(frame.outlines)) - np.array([0, 0, 1, 1]), sheet.theme.ink, 2)
+    for flight in frame.flights:
+        yield from _flight_shapes(sheet, flight, camera)
+
+
+def _spans(axis: Axis, origin: float, extent: float, camera: Camera) -> tuple[slice, Array, Array]:
+    """The cells in view, with the start and the length of each in pixels."""
+    edges = axis.starts * camera.scale + origin
+    pixels = axis.size * camera.scale
+    view = slice(int(np.searchsorted(edges, -pixels)), int(np.searchsorted(edges, extent)))
+    starts, ends = camera.snap(edges[view]), camera.snap(edges[view] + pixels)
+    period = min((group for group in (1, *axis.groups) if group * pixels >= _SMALLEST_WITH_SEAM), default=0)
+    if period:
+        ends -= (np.arange(view.start, view.stop) % period == period - 1) * max(1, int(camera.ratio)) / camera.ratio
+    return view, starts, ends - starts
+
+
+def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iterator[Shape]:
+    rows, y, heights = _spans(grid.rows, camera.y, camera.height, camera)
+    columns, x, widths = _spans(grid.columns, camera.x, camera.width, camera)
+    if not len(x) or not len(y):
+        return
+    theme, seen = sheet.theme, state[rows, columns]
+    colors = np.where(seen == EMPTY, theme.empty, sheet.colors[grid][rows, columns])
+    if (faded := (seen == FADED) & (colors != theme.empty)).any():
+        distinct, which = np.unique(colors[faded], return_inverse=True)
+        colors[faded] = theme.faded(distinct)[which]
+    # Neighbours of one colour with no seam between them become one box.
+    opens = np.ones(colors.shape, bool)
+    opens[:, 1:] = (colors[:, 1:] != colors[:, :-1]) | (x[1:] > x[:-1] + widths[:-1] + 1e-6)
+    row, first = np.nonzero(opens)
+    last = np.nonzero(np.roll(opens, -1, axis=1))[1]
+    rects = np.stack([x[first], y[row], x[last] + widths[last] - x[first], heights[row]], axis=-1)
+    solid = (rects[:, 2] > 0) & (rects[:, 3] > 0)
+    yield Boxes(rects[solid], colors[row, first][solid])
+    if chosen := _legible_level(grid, camera):
+        level, size = chosen
+        row_starts = np.arange(rows.start // level.rows * level.rows, rows.stop, level.rows)
+        column_starts = np.arange(columns.start // level.columns * level.columns, columns.stop, level.columns)
+        row, column = (each.ravel() for each in np.meshgrid(row_starts, column_starts, indexing="ij"))
+        last_row = np.minimum(row + level.rows, len(state)) - 1
+        last_column = np.minimum(column + level.columns, state.shape[1]) - 1
+        block_state = np.maximum(state[row, column], state[last_row, last_column])
+        for look, color in ((LIT, theme.ink), (FADED, int(blend(theme.ink, theme.paper, 0.66)))):
+            if (those := block_state == look).any():
+                start, end = (row[those], column[those]), (last_row[those], last_column[those])
+                boxes = camera.rects(grid.rects(*start, *end))
+                yield Labels(
+                    boxes[:, :2] + boxes[:, 2:] / 2 - 0.5, level.texts(grid.cells[start], grid.cells[end]), size, color
+                )
+
+
+def _fitting_size(level: Level, width: float, height: float, camera: Camera) -> int:
+    largest = camera.text_size(LABEL_SIZE + 4 * (level.rows > 8), 15)
+    return int(min(largest, (width - 2) / (level.chars * MONO_ADVANCE), (height - 3) / CAP_HEIGHT))
+
+
+def _legible_level(grid: Grid, camera: Camera) -> tuple[Level, int] | None:
+    width, height = grid.columns.size * camera.scale, grid.rows.size * camera.scale
+    sized = [(level, _fitting_size(level, width * level.columns, height * level.rows, camera)) for level in grid.levels]
+    # A finer level must be comfortable to read before it replaces one that is.
+    for smallest in (camera.text_size(LABEL_SIZE - 1, 10), SMALLEST_TEXT):
+        for level, size in sized:
+            if size >= smallest:
+                return level, size
+    return None
+
+
+def _tick_shapes(sheet: Sheet, ticks: Ticks, camera: Camera) -> Iterator[Shape]:
+    size = camera.text_size(10.5, 14)
+    if camera.scale * 14 < size:
+        return
+    needed = size + 1 if ticks.vertical else max(map(len, ticks.texts)) * MONO_ADVANCE * size + 3
+    stride = 1 << int(np.ceil(np.log2(max(1.0, needed / (ticks.pitch * camera.scale)))))
+    if stride > 1 and not ticks.vertical:
+        stride <<= int(stride * ticks.pitch * camera.scale < needed + size)
+    color = sheet.theme.ink if ticks.strong else sheet.theme.muted
+    yield Labels(camera.points(ticks.points[::stride]), ticks.texts[::stride], size, color, ticks.anchor)
+
+
+def _flight_shapes(sheet: Sheet, flight: Flight, camera: Camera) -> Iterator[Shape]:
+    grid, theme = flight.grid, sheet.theme
+    colors = sheet.colors[grid][flight.rows, flight.columns]
+    if flight.trails is not None:
+        stride = -(-len(colors) // len(flight.trails))
+        yield Trails(camera.points(flight.trails), blend(colors[::stride][: len(flight.trails)], theme.ink, 0.25))
+    rects = camera.rects(flight.rects)
+    if len(rects) <= 1024:
+        yield Boxes(rects + np.array([-1, -1, 2, 2]), np.full(len(rects), theme.muted))
+    yield Boxes(rects, colors)
+    if grid.levels and (level := grid.levels[0]).rows == level.columns == 1 and len(rects) <= _MOST_FLYING_LABELS:
+        size = _fitting_size(level, rects[:, 2].min(), rects[:, 3].min(), camera)
+        if size >= SMALLEST_TEXT:
+            cells = grid.cells[flight.rows, flight.columns]
+            yield Labels(rects[:, :2] + rects[:, 2:] / 2, level.texts(cells, cells), size, theme.ink)

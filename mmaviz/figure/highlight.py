@@ -1,0 +1,62 @@
+"""Which data a selection lights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmaviz.analysis.links import contributors
+from mmaviz.analysis.selection import Selection
+from mmaviz.arrays import Array
+from mmaviz.figure.cells import banks_of
+from mmaviz.figure.grid import Grid
+from mmaviz.figure.sheet import Sheet
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import MultiplyStep
+
+
+@dataclass(frozen=True)
+class Highlight:
+    chosen: dict[Grid, Array]
+    """The cells that hold the selected data."""
+    lit: dict[Grid, Array]
+    """Those, and the cells that feed them."""
+
+
+def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
+    """None where the sheet does not show what is selected."""
+    # The extra last entry answers for cells with no element.
+    marked = np.zeros(sheet.trace.matrices.size + 1, bool)
+    direct = {grid: _direct(sheet, grid, selection) for grid in sheet.grids}
+    if selection.elements is not None:
+        marked[selection.elements] = True
+    for grid, mask in direct.items():
+        marked[grid.cells["element"][mask]] = True
+    marked[-1] = False
+    chosen = {grid: marked[grid.cells["element"]] | mask for grid, mask in direct.items()}
+    lit = chosen
+    if selection.elements is not None:
+        for step in sheet.trace.steps:
+            if (
+                isinstance(step, MultiplyStep)
+                and 0 <= selection.elements[0] - step.result.first < step.result.patterns.size
+            ):
+                marked[contributors(step, selection.elements)] = True
+                marked[-1] = False
+                lit = {grid: marked[grid.cells["element"]] for grid in sheet.grids}
+    return Highlight(chosen, lit) if any(mask.any() for mask in lit.values()) else None
+
+
+def _direct(sheet: Sheet, grid: Grid, selection: Selection) -> Array:
+    cells, names = grid.cells, sheet.coloring.register_names
+    match selection.kind:
+        case "lane" | "wavefront":
+            mask = cells[selection.kind] == selection.number
+        case "warp":
+            mask = cells["lane"] // WARP == selection.number
+        case "bank":
+            mask = banks_of(cells) == selection.number
+        case "register" if selection.text in names:
+            mask = cells["register"] == names.index(selection.text)
+        case _:
+            mask = np.zeros(cells.shape, bool)
+    return np.asarray(mask)

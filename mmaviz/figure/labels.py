@@ -1,0 +1,151 @@
+"""What cells say. A grid has several levels of label, and the zoom picks the finest that is legible."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.isa.types import ElementType
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.data import Matrices
+from mmaviz.scene.schema import LabelMode
+
+Owner = Literal["lane", "element", "supplier"]
+"""What a panel's cells say by default: the part of the mapping that its axes do not show."""
+
+
+@dataclass(frozen=True)
+class Level:
+    """One label to each block of rows × columns cells."""
+
+    rows: int
+    columns: int
+    chars: int
+    texts: Callable[[Array, Array], list[str]]
+    """From the first and the last cell of each block."""
+
+
+def value_text(value: float, dtype: ElementType) -> str:
+    """At most five characters for everyday values."""
+    if not dtype.is_float or not np.isfinite(value):
+        return f"{value:.0f}"
+    if value == 0 or 0.1 <= abs(value) < 999.5:
+        return f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
+    return (
+        f"{value:.3f}".replace("0.", ".")
+        if 0.005 <= abs(value) < 1
+        else f"{value:.0e}".replace("e-0", "e-").replace("+0", "")
+    )
+
+
+@dataclass(frozen=True)
+class Labeler:
+    mode: LabelMode
+    matrices: Matrices
+
+    def meaning(self, owner: Owner) -> str:
+        """For a panel's subtitle."""
+        return {
+            "lane": "numbers: the lane that holds each element",
+            "supplier": "Tn: the lane that gives the address",
+            "element": "labels: row,column",
+            "value": "labels: values",
+            "bits": "labels: bits in hex",
+            "none": "no labels",
+        }[owner if self.mode == "owner" else self.mode]
+
+    def levels(
+        self, cells: Array, dtype: ElementType, owner: Owner, run: tuple[int, int] = (1, 1)
+    ) -> tuple[Level, ...]:
+        """Finest first. `run` is the block of cells that travel together, such as a register."""
+        what = owner if self.mode == "owner" else self.mode
+        if what == "none":
+            return ()
+        if what in ("value", "bits"):
+            return (self._contents(cells, dtype),)
+        if what == "lane":
+            return _lane_levels(cells["lane"])
+        elements = self._elements(cells, run)
+        if what == "element":
+            return elements
+        prefix = "T" * (run[1] * dtype.bits > 32)
+        suppliers = Level(*run, 2 + len(prefix), lambda first, _: _numbers(prefix, first["supplier"]))
+        return elements[0], suppliers
+
+    def _contents(self, cells: Array, dtype: ElementType) -> Level:
+        def texts(first: Array, _: Array) -> list[str]:
+            if self.mode == "bits":
+                known = zip(first["pattern"].tolist(), (first["element"] >= 0).tolist(), strict=True)
+                return [f"{pattern:0{-(-dtype.bits // 4)}x}" * present for pattern, present in known]
+            known = zip(first["value"].tolist(), (first["element"] >= 0).tolist(), strict=True)
+            return [value_text(value, dtype) * present for value, present in known]
+
+        flat = cells.ravel()
+        if self.mode == "value" and flat.size > 1024:
+            sizes = np.nan_to_num(np.abs(flat["value"]))
+            sample = [*np.argsort(sizes)[-64:], *np.argsort(np.where(sizes > 0, sizes, np.inf))[:64], *range(256)]
+            flat = flat[sample]
+        return Level(
+            1,
+            1,
+            max(1, *map(len, texts(flat[: 1 if self.mode == "bits" and flat[0]["element"] >= 0 else 1024], flat))),
+            texts,
+        )
+
+    def _elements(self, cells: Array, run: tuple[int, int]) -> tuple[Level, ...]:
+        def texts(first: Array, last: Array) -> list[str]:
+            (which, *start), (other, *end) = (self.matrices.coordinates(each["element"]) for each in (first, last))
+            known = ((first["element"] >= 0) & (which == other)).tolist()
+            pairs = zip(known, *(axis.tolist() for axis in (*start, *end)), strict=True)
+            return [f"{_span(r, r_end)},{_span(c, c_end)}" * shown for shown, r, c, r_end, c_end in pairs]
+
+        present = cells["element"][cells["element"] >= 0]
+        if not present.size:
+            return (Level(1, 1, 3, lambda first, _: [""] * len(first)),)
+        _, rows, columns = self.matrices.coordinates(present)
+        digits = len(str(rows.max())), len(str(columns.max()))
+        single = Level(1, 1, sum(digits) + 1, texts)
+        if run == (1, 1):
+            return (single,)
+        # A range such as 9,16–19 is true only where each run is a piece of one row or one column.
+        blocks = (
+            cells["element"]
+            .reshape(len(cells) // run[0], run[0], -1, run[1])
+            .swapaxes(1, 2)
+            .reshape(-1, run[0] * run[1])
+        )
+        _, rows, columns = self.matrices.coordinates(blocks[blocks[:, 0] >= 0])
+        for along, across, extra in ((columns, rows, digits[1]), (rows, columns, digits[0])):
+            if (np.diff(along) == 1).all() and not np.diff(across).any():
+                return single, Level(*run, single.chars + extra + 1, texts)
+        return (single,)
+
+
+def _span(start: int, end: int) -> str:
+    return str(start) if start == end else f"{start}–{end}"
+
+
+def _numbers(prefix: str, numbers: Array) -> list[str]:
+    return [f"{prefix}{number}" if number >= 0 else "" for number in numbers.tolist()]
+
+
+def _lane_levels(lanes: Array) -> tuple[Level, ...]:
+    chars = max(2, len(str(lanes.max())))
+    blocks = dict.fromkeys([(1, 1), constant_block(lanes)])
+    levels = [Level(*block, chars, lambda first, _: _numbers("", first["lane"])) for block in blocks]
+    if lanes.max() >= WARP:
+        levels.append(
+            Level(*constant_block(lanes // WARP), 6, lambda first, _: _numbers("warp ", first["lane"] // WARP))
+        )
+    return tuple(levels)
+
+
+def constant_block(table: Array) -> tuple[int, int]:
+    """The largest aligned block over which the table never changes."""
+    rows, columns = (
+        int(np.gcd.reduce([len(lines), *(1 + np.flatnonzero(np.diff(lines, axis=0).any(axis=1)))]))
+        for lines in (table, table.T)
+    )
+    return rows, columns

@@ -1,0 +1,117 @@
+"""Shared memory as lines of 32 banks, and the same banks wavefront by wavefront."""
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.figure.cells import blank_cells
+from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
+from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, stacked
+from mmaviz.figure.shapes import Font, Text
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.banks import BANKS, LINE, WORD
+from mmaviz.machine.trace import MoveStep, Tile
+
+_GUTTER = 46
+_RULER = 16
+_ROW, _TIGHT_ROW = 22, 14
+_PHASE_GAP = 8
+
+
+def describe_tile(tile: Tile) -> str:
+    layout = tile.layout
+    padding = (layout.pitch or 0) - layout.shape[not layout.by_columns]
+    notes = ["column-major" * layout.by_columns, f"padded by {padding}" * (padding > 0), str(layout.swizzle or "")]
+    return ", ".join([f"{layout.shape[0]}×{layout.shape[1]} {tile.dtype}", *filter(None, notes)])
+
+
+def _lines(tile: Tile, steps: list[MoveStep]) -> Array:
+    first, last = tile.base // LINE, (tile.base + tile.size - 1) // LINE
+    touched = np.concatenate([step.access.addresses[step.access.active] // LINE for step in steps])
+    return first + folded(last - first + 1, touched - first, WARP)
+
+
+def stacked_row_height(context: Context, step: MoveStep) -> float | None:
+    """The height of a row with the banks under the memory, or None where they must go side by side."""
+    rows = len(_lines(step.tile, [step])) + step.access.wavefronts
+    room = context.height - 2 * (HEADING_HEIGHT + _RULER) - 24 - 3 * _PHASE_GAP
+    return min(_ROW, room / rows) if room / rows >= _TIGHT_ROW else None
+
+
+def _bank_grid(context: Context, place: str, rows: Axis, cells: Array, steps: list[MoveStep]) -> list[Item]:
+    tile, width = steps[0].tile, min(step.access.form.width for step in steps)
+    per_line = cells.shape[1]
+    bank_width = 11 if width > WORD else 16
+    per_word, run = max(1, per_line // BANKS), max(1, width * per_line // LINE)
+    columns = Axis.regular(per_line, BANKS * bank_width / per_line, groups=(per_word, 4 * per_word)).moved(_GUTTER)
+    levels = context.labeler.levels(cells, tile.dtype, "supplier", (1, max(run, per_word)))
+    names = [str(bank) for bank in range(BANKS)]
+    ruler = Axis.regular(BANKS, bank_width).moved(_GUTTER)
+    return [
+        Grid(place, rows, columns, cells, tile.dtype, levels),
+        Ticks.above(ruler, rows.starts[0] - 8, names, [f"bank {name}" for name in names]),
+        Text(_GUTTER - 6, rows.starts[0] - 4, "bank", Font(11), context.theme.muted, "end"),
+    ]
+
+
+def _panel_of(items: list[Item]) -> Panel:
+    grid = next(item for item in items if isinstance(item, Grid))
+    return Panel(grid.columns.end, grid.rows.end, items)
+
+
+def memory_panel(context: Context, steps: list[MoveStep], row_height: float = _ROW) -> Panel:
+    """One section for each tile that the steps touch."""
+    by_tile = {step.tile: [each for each in steps if each.tile is step.tile] for step in steps}
+    lines = {tile: _lines(tile, users) for tile, users in by_tile.items()}
+    top = _RULER + 20 * (len(by_tile) > 1)
+    room = context.height - HEADING_HEIGHT - len(by_tile) * (top + 14) + 14
+    sections = []
+    for tile, users in by_tile.items():
+        rows = folded_axis(lines[tile], row_height, room * len(lines[tile]) / sum(map(len, lines.values()))).moved(top)
+        per_line = LINE * 8 // tile.dtype.bits
+        cells = context.cells.of_memory(tile, lines[tile][:, None] * per_line + np.arange(per_line), users)
+        digits = max(3, len(f"{lines[tile][-1] * LINE:x}"))
+        items = _bank_grid(context, "memory", rows, cells, users)
+        items.append(
+            Ticks.beside(rows, _GUTTER - 5, [f"{'0x' * (digits < 5)}{line * LINE:0{digits}x}" for line in lines[tile]])
+        )
+        if len(by_tile) > 1:
+            items += context.subheading(_GUTTER, 12, tile.name, describe_tile(tile))[0]
+        sections.append(_panel_of(items))
+    what = f"{steps[0].tile.name}, {describe_tile(steps[0].tile)} · " * (len(by_tile) == 1)
+    return context.headed("Shared memory", what + context.labeler.meaning("supplier"), stacked(sections, 14))
+
+
+def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> Panel:
+    access, tile = step.access, step.tile
+    if not access.wavefronts:
+        return Panel()
+    per_line = LINE * 8 // tile.dtype.bits
+    run = max(1, max(WORD, access.form.width) * 8 // tile.dtype.bits)
+    lanes = np.flatnonzero(access.active)[::-1]
+    slots = (access.addresses[lanes] * 8 // tile.dtype.bits // run)[:, None] * run + np.arange(run)
+    cells = blank_cells((access.wavefronts, per_line))
+    served = context.cells.of_memory(tile, slots, [step])
+    served["wavefront"] = access.wavefront[lanes, None]
+    own = served["address"] >= access.addresses[lanes, None]
+    served["supplier"] = np.where(
+        own & (served["address"] < access.addresses[lanes, None] + access.form.width),
+        lanes[:, None],
+        served["supplier"],
+    )
+    cells[access.wavefront[lanes, None], slots % per_line] = served
+    phases = np.flatnonzero(access.costs)
+    phase_of_row = np.repeat(np.arange(len(phases)), access.costs[phases])
+    size = min(row_height, (context.height - HEADING_HEIGHT - _RULER - 3 * _PHASE_GAP) / len(cells))
+    rows = Axis(np.arange(len(cells)) * size + phase_of_row * _PHASE_GAP + _RULER, size)
+    items = _bank_grid(context, "banks", rows, cells, [step])
+    for order, phase in enumerate(phases):
+        members, cost = np.flatnonzero(access.phase == phase), access.costs[phase]
+        y = rows.starts[phase_of_row == order][0] + size / 2 + 4
+        items.append(Text(_GUTTER - 5, y, f"T{members[0]}–{members[-1]}", Font(11), context.theme.muted, "end"))
+        if cost > 1:
+            items.append(Text(_GUTTER - 5, y + 15, f"{cost}-way", Font(11, bold=True), context.theme.bad, "end"))
+    body = _panel_of(items)
+    numbers = [str(number + 1) for number in range(len(cells))]
+    ticks = Ticks.beside(rows, body.width + 18, numbers, [f"wavefront {number}" for number in numbers])
+    note = "one row for each wavefront, grouped by phase"
+    return context.headed("Banks", note, Panel(body.width + 18, body.height, [*body.items, ticks]))

@@ -1,0 +1,102 @@
+"""Everything about a step's picture that neither time nor the pointer changes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from mmaviz.analysis.links import related_multiply
+from mmaviz.arrays import Array
+from mmaviz.errors import Error, unknown
+from mmaviz.figure.arrange import arrange, arrange_operand
+from mmaviz.figure.cells import CellSource, banks_of
+from mmaviz.figure.colors import Coloring
+from mmaviz.figure.context import Context
+from mmaviz.figure.grid import Grid, Item, Ticks, stacked
+from mmaviz.figure.labels import Labeler
+from mmaviz.figure.panels.legend import legend_panel
+from mmaviz.figure.shapes import Measure
+from mmaviz.figure.theme import Theme
+from mmaviz.machine.trace import Step, Trace
+from mmaviz.scene.schema import PanelName, View
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    trace: Trace
+    step: Step
+    theme: Theme
+    width: float
+    height: float
+    items: list[Item]
+    coloring: Coloring
+
+    @cached_property
+    def grids(self) -> list[Grid]:
+        return [item for item in self.items if isinstance(item, Grid)]
+
+    @cached_property
+    def colors(self) -> dict[Grid, Array]:
+        return {grid: self.coloring(grid.cells) for grid in self.grids}
+
+    def cell_at(self, x: float, y: float) -> tuple[Grid, int, int] | None:
+        for grid in self.grids:
+            row, column = grid.rows.index(y), grid.columns.index(x)
+            if row is not None and column is not None:
+                return grid, row, column
+        return None
+
+    def selection_of(self, grid: Grid, row: int, column: int, kind: str = "element") -> str | None:
+        """The text that selects a cell's element, or its lane, register, bank or wavefront."""
+        cell = grid.cells[row, column : column + 1]
+        number = int((banks_of(cell) if kind == "bank" else cell[kind])[0])
+        if number < 0:
+            return None
+        if kind == "element":
+            return self.trace.matrices.name_of(number)
+        return (
+            self.coloring.register_names[number] if kind == "register" else f"{kind} {number + (kind == 'wavefront')}"
+        )
+
+    def selection_at(self, x: float, y: float) -> str | None:
+        """What a click there selects."""
+        if cell := self.cell_at(x, y):
+            return self.selection_of(*cell)
+        for ticks in self.items:
+            if isinstance(ticks, Ticks) and ticks.selects and (at := ticks.index(x, y)) is not None:
+                return ticks.selects[at]
+        return None
+
+
+def shown_step(trace: Trace, view: View) -> int:
+    """The index of the step on view. An operand that the step lacks is looked for in its multiply."""
+    index = view.step - 1
+    if view.operand is None or view.operand in trace.steps[index].registers:
+        return index
+    if multiply := related_multiply(trace, index):
+        return trace.steps.index(multiply)
+    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].registers)
+
+
+def compose(trace: Trace, view: View, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
+    """Lay the step out within the room's height and, as far as it can be, its width."""
+    index = shown_step(trace, view)
+    step, shown = trace.steps[index], view.panels or get_args(PanelName)
+    context = Context(CellSource(trace, index), Labeler(view.label, trace.matrices), theme, measure, room[1] - 28)
+    if view.operand:
+        body = arrange_operand(step, view.operand, context, shown)
+    else:
+        body = arrange(step, index, context, shown, np.inf if view.panels else room[0])
+    if not body.items:
+        if not view.panels:
+            raise Error(f"{step.form.short_name} has nothing to show.")
+        return compose(trace, View(step=view.step, color=view.color, label=view.label), theme, measure, room)
+    grids = [item for item in body.items if isinstance(item, Grid)]
+    reach = 1.0
+    if view.color == "value":
+        sizes = np.abs(np.concatenate([grid.cells["value"].ravel() for grid in grids]))
+        reach = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
+    coloring = Coloring(view.color, theme, context.cells.register_names, reach)
+    whole = stacked([body, legend_panel(context, coloring, grids, body.width)], 14)
+    return Sheet(trace, step, theme, whole.width, whole.height, whole.items, coloring)

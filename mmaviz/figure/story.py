@@ -1,0 +1,165 @@
+"""Cuts a step into beats, and says for each cell in which beat it arrives and from where."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import singledispatch
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.figure.grid import Grid
+from mmaviz.isa.moves import LaneMove
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Trace
+from mmaviz.words import count, listed, numbered, ranges
+
+EMPTY, FADED, LIT = 0, 1, 2
+NEVER = 1 << 14
+
+
+@dataclass(frozen=True)
+class Timing:
+    beats: Array
+    """[row, column]: the cell is lit from that beat on. -1 is from the start; NEVER is only once the step is over."""
+    waiting: int = FADED
+    """How it looks until then."""
+    source: str | None = None
+    """The place that its data flies in from. It is then lit at the end of the beat, not the start."""
+    outlined: bool = False
+
+
+@dataclass(frozen=True)
+class Story:
+    summary: str
+    captions: list[str]
+    """One for each beat."""
+    timing: Callable[[Grid], Timing]
+    sweeps: dict[int, slice] = field(default_factory=dict)
+    """For the beats of a multiply: the range of k."""
+
+
+def _whole(grid: Grid, beat: int) -> Array:
+    return np.full(grid.cells.shape, beat)
+
+
+@singledispatch
+def story(step: Step, trace: Trace) -> Story:
+    def timing(grid: Grid) -> Timing:
+        rows = grid.cells["lane"] // 4
+        if grid.place.endswith(" d"):
+            return Timing(rows, EMPTY, grid.place[:-1] + "a" if grid.place == "registers d" else None)
+        return Timing(_whole(grid, -1))
+
+    captions = [
+        f"Column {group} of the matrix gathers in {numbered('lane', range(4 * group, 4 * group + 4))}."
+        for group in range(8)
+    ]
+    return Story("Each group of four lanes gives up a row of the 8×8 matrix and receives a column.", captions, timing)
+
+
+@story.register
+def _(step: MoveStep, trace: Trace) -> Story:
+    access, store = step.access, step.access.form.store
+    moved = step.held.elements[step.slot_suppliers >= 0]
+
+    def timing(grid: Grid) -> Timing:
+        beats = np.where(grid.cells["wavefront"] >= 0, grid.cells["wavefront"], NEVER)
+        if grid.place == "memory":
+            return (
+                Timing(beats, EMPTY, "registers a", True)
+                if store and (beats < NEVER).any()
+                else Timing(beats, outlined=True)
+            )
+        if grid.place == "banks":
+            return Timing(np.broadcast_to(np.arange(len(beats))[:, None], beats.shape), outlined=True)
+        if grid.place == "registers d":
+            return Timing(np.where(beats == NEVER, -1, beats), EMPTY, "memory")
+        return Timing(
+            np.where(np.isin(grid.cells["element"], moved), beats, NEVER),
+            outlined=store and grid.place == "registers a",
+        )
+
+    def stored_timing(grid: Grid) -> Timing:
+        plan = timing(grid)
+        return Timing(np.where(plan.beats == NEVER, -1, plan.beats), EMPTY, plan.source, True) if plan.source else plan
+
+    captions = [_wavefront_caption(step, wavefront) for wavefront in range(access.wavefronts)]
+    size = count(int(access.active.sum()) * access.form.width, "byte")
+    path = (
+        f"from {_named(step.held)} to tile {step.tile.name}"
+        if store
+        else f"of tile {step.tile.name} into {_named(step.held)}"
+    )
+    summary = f"{access.form.short_name} moves {size} {path} in {count(access.wavefronts, 'wavefront')}."
+    return Story(summary, captions or ["No lane is active, so nothing moves."], stored_timing if store else timing)
+
+
+def _named(held: Registers, registers: Array | None = None) -> str:
+    names = list(held.names) if registers is None else [held.names[at] for at in np.unique(registers)]
+    return listed(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
+
+
+def _wavefront_caption(step: MoveStep, wavefront: int) -> str:
+    access = step.access
+    served = np.flatnonzero(access.wavefront == wavefront)
+    lanes, slots = np.nonzero(step.slot_wavefronts == wavefront)
+    registers = _named(step.held, slots // step.held.per_register)
+    if isinstance(access.form, LaneMove):
+        verb = ("store" if access.form.store else "load") + "s" * (len(served) == 1)
+        what = f"{numbered('lane', served)} {verb} {registers} through {numbered('bank', access.banks[served].ravel())}"
+    else:
+        verb = ("leave" if access.form.store else "land") + "s" * (len(served) == 1) + " in" * (not access.form.store)
+        rows = f"{numbered('row', served % 8)} of matrix {served[0] // 8}"
+        what = f"{rows}, addressed by {numbered('lane', served)}, {verb} {registers} of {numbered('lane', lanes)}"
+    return f"Wavefront {wavefront + 1} of {access.wavefronts}: {what}."
+
+
+@story.register
+def _(step: MultiplyStep, trace: Trace) -> Story:
+    form = step.mma
+    captions: list[str] = []
+    arrivals: dict[str, Array] = {}
+
+    def by_register(role: str, most: int, caption: str) -> None:
+        """A beat for each of up to `most` groups of the operand's registers."""
+        held = step.registers[role]
+        groups = np.arange(len(held.names)) * min(most, len(held.names)) // len(held.names)
+        arrivals[role] = np.repeat(len(captions) + groups, held.per_register)
+        for group in range(groups[-1] + 1):
+            slots = np.flatnonzero(groups.repeat(held.per_register) == group)
+            where = form.operand(role).fragment.coords[:, slots]
+            part = f"{numbered('row', where[..., 0].ravel())}, {numbered('column', where[..., 1].ravel())} of {role.upper()}"
+            elements = (
+                listed([f"{role}{slot}" for slot in slots])
+                if len(slots) <= 2
+                else f"{role}{slots[0]} to {role}{slots[-1]}"
+            )
+            captions.append(caption.format(part=part[0].upper() + part[1:], elements=elements))
+
+    for role in "abc":
+        if role in step.registers and step.registers[role].dealt:
+            by_register(role, 1 if role == "c" else 4, "{part}: each lane takes its {elements}.")
+    stride = max(1, form.k // 8)
+    sweeps = {len(captions) + at: slice(start, start + stride) for at, start in enumerate(range(0, form.k, stride))}
+    for k in sweeps.values():
+        some = f"{'s' * (stride > 1)} {ranges(range(k.start, k.stop))}"
+        captions.append(
+            f"Column{some} of A meet{'s' * (stride == 1)} row{some} of B: {count(k.stop, 'product')} of {form.k} for every element of D."
+        )
+    summed = len(captions)
+    by_register(
+        "d", 2 if len(step.registers["d"].names) <= 8 else 8, "{part}: the results return to the lanes as {elements}."
+    )
+
+    def timing(grid: Grid) -> Timing:
+        place, _, role = grid.place.partition(" ")
+        if place == "tile" and role == "d":
+            return Timing(_whole(grid, summed), EMPTY)
+        if place == "registers" and role in arrivals:
+            return Timing(np.broadcast_to(arrivals[role], grid.cells.shape), EMPTY, f"tile {role}")
+        return Timing(_whole(grid, -1))
+
+    threads = len(step.registers["d"].elements)
+    holders = "warp" if threads == WARP else "warpgroup"
+    summary = f"The {holders} multiplies {form.summary}; each lane ends with {count(form.operand('d').fragment.slots, 'element')} of D."
+    return Story(summary.replace("multiplies four", "computes four"), captions, timing, sweeps)

@@ -1,0 +1,59 @@
+"""The changes that the window makes to a document. Each returns a new one."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from mmaviz.analysis.fixes import Fix
+from mmaviz.machine.trace import MoveStep
+from mmaviz.notation.cute import write_tile_layout
+from mmaviz.scene.addresses import formula_keys, formula_values
+from mmaviz.scene.build import Run
+from mmaviz.scene.schema import Document, TileKeys
+
+
+def with_view(document: Document, **changes: Any) -> Document:
+    return replace(document, view=replace(document.view, **changes))
+
+
+def with_formulas(document: Document, at: int, **formulas: str | None) -> Document:
+    """Set address keys of a step. The chain around a lone instruction has one access, whose keys are the scene's."""
+    if document.instruction is not None:
+        return replace(document, **{key: text for key, text in formulas.items() if key not in ("row", "column")})
+    steps = list(document.steps)
+    steps[at] = replace(steps[at], **formulas)
+    return replace(document, steps=tuple(steps))
+
+
+def with_tile(document: Document, name: str, **changes: Any) -> Document:
+    return replace(document, tiles={**document.tiles, name: replace(document.tiles.get(name, TileKeys()), **changes)})
+
+
+def with_value(document: Document, name: str, row: int, column: int, value: float) -> Document:
+    return with_tile(document, name, edits={**document.tiles.get(name, TileKeys()).edits, f"{row},{column}": value})
+
+
+def with_dtype(document: Document, name: str, dtype: str) -> Document:
+    if document.instruction is not None and not (name in document.tiles and document.tiles[name].dtype):
+        return replace(document, dtype=dtype)
+    return with_tile(document, name, dtype=dtype)
+
+
+def with_fix(document: Document, run: Run, fix: Fix) -> Document:
+    """Relocate the tile, and have every step that reads or writes it follow."""
+    name = fix.tile.name
+    users = [
+        (at, step) for at, step in enumerate(run.trace.steps) if isinstance(step, MoveStep) and step.tile is fix.tile
+    ]
+    for at, step in users:
+        keys = run.expanded.steps[at]
+        if (given := formula_keys(keys)) != ("row", "column"):
+            values = formula_values(keys, given[0], step.access.form, run.trace.arch)
+            unit = fix.tile.dtype.bits if given == ("index",) else 8
+            text = fix.rewrite(str(getattr(keys, given[0])), values[: step.access.form.suppliers], unit)
+            document = with_formulas(document, at, **{given[0]: text})
+    keys_of_tile = run.expanded.tiles[name]
+    follows_formula = keys_of_tile.shape is None and keys_of_tile.layout in (None, "row-major", "column-major")
+    if document.instruction is not None and follows_formula:
+        return document
+    return with_tile(document, name, layout=write_tile_layout(fix.layout))

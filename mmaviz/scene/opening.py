@@ -1,0 +1,50 @@
+"""Opens whatever a user names: a file, a gallery scene or an instruction."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmaviz.scene.build import Run, build
+from mmaviz.scene.gallery import gallery
+from mmaviz.scene.schema import FORMAT, Document
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    document: Document
+    run: Run
+    path: Path | None = None
+    """Where Save writes. A gallery scene has none."""
+    original: bytes | None = None
+
+
+def open_file(path: Path) -> Opened:
+    from mmaviz.scene.storage import read_scene
+
+    file = read_scene(path)
+    with file.naming_lines():
+        return Opened(file.document, build(file.document), None if path in gallery().values() else path, file.content)
+
+
+def split_formula(text: str) -> tuple[str, str | None]:
+    """An instruction may have an index formula after it; either may be missing."""
+    if "asm" in text or not re.search(r"\b(lane|lane_?id|tid|threadIdx)\b", text, re.IGNORECASE):
+        return text.strip(), None
+    match = re.match(
+        r"\s*(?!threadIdx)([a-z]\w*\.[\w.:]+|ldmatrix|stmatrix)[\s,]+(?:at\s+|index\s*=?\s*)?", text, re.IGNORECASE
+    )
+    return (match[1], text[match.end() :].strip()) if match else ("", text.strip())
+
+
+def open_target(target: str, arch: str | None = None) -> Opened:
+    """`arch` applies to an instruction; a scene has its own."""
+    if (name := target.strip().lower()) in gallery():
+        return open_file(gallery()[name])
+    if name.endswith(SUFFIXES) or os.path.isfile(target):
+        return open_file(Path(target))
+    instruction, formula = split_formula(target)
+    document = Document(format=FORMAT, instruction=instruction, index=formula, arch=arch)
+    return Opened(document, build(document))

@@ -1,0 +1,96 @@
+"""The keys of a scene file. docs/scenes.md says what each means."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct, field
+
+from mmaviz.errors import Error
+
+FORMAT = 1
+MAX_STEPS = 256
+MAX_TILES = 64
+
+Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
+Formula: TypeAlias = str | int
+RegisterList: TypeAlias = str | int | tuple[str | int, ...]
+Size: TypeAlias = Annotated[int, Meta(ge=1, le=1 << 21)]
+ColorMode: TypeAlias = Literal["lane", "register", "warp", "bank", "wavefront", "value"]
+LabelMode: TypeAlias = Literal["owner", "element", "value", "bits", "none"]
+PanelName: TypeAlias = Literal["memory", "banks", "registers", "tiles"]
+KeyPath: TypeAlias = tuple[str | int, ...]
+
+
+class _Keys(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class TileKeys(_Keys, frozen=True, kw_only=True):
+    shape: tuple[Size, Size] | None = None
+    dtype: str | None = None
+    layout: str | None = None
+    base: Annotated[int, Meta(ge=0, le=1 << 24)] | None = None
+    values: str | float | tuple[tuple[float, ...], ...] | None = None
+    seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
+    edits: dict[str, float] = field(default_factory=dict)
+
+
+class StepKeys(_Keys, frozen=True, kw_only=True):
+    run: str
+    tile: str | None = None
+    row: Formula | None = None
+    column: Formula | None = None
+    index: Formula | None = None
+    address: Formula | None = None
+    active: Formula | None = None
+    source: RegisterList | None = field(default=None, name="from")
+    a: RegisterList | None = None
+    b: RegisterList | None = None
+    c: RegisterList | None = None
+    into: str | tuple[str, ...] | None = None
+    caption: Annotated[str, Meta(max_length=1000)] | None = None
+
+
+class View(_Keys, frozen=True, kw_only=True):
+    step: Annotated[int, Meta(ge=1)] = 1
+    time: Annotated[float, Meta(ge=0)] | None = None
+    select: str | None = None
+    color: ColorMode = "lane"
+    label: LabelMode = "owner"
+    panels: Annotated[tuple[PanelName, ...], Meta(min_length=1)] | None = None
+    operand: Literal["a", "b", "c", "d"] | None = None
+
+
+class Document(_Keys, frozen=True, kw_only=True):
+    format: int
+    title: Annotated[str, Meta(max_length=300)] | None = None
+    about: Annotated[str, Meta(max_length=1000)] | None = None
+    arch: str | int | None = None
+    instruction: str | None = None
+    dtype: str | None = None
+    index: Formula | None = None
+    address: Formula | None = None
+    active: Formula | None = None
+    tiles: Annotated[dict[Name, TileKeys], Meta(max_length=MAX_TILES)] = field(default_factory=dict)
+    steps: Annotated[tuple[StepKeys, ...], Meta(max_length=MAX_STEPS)] = ()
+    view: View = View()
+
+
+class SceneError(Error):
+    """An error that knows which key caused it, so that a file's reader can name the line."""
+
+    def __init__(self, message: str, path: KeyPath) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+@contextmanager
+def blame(*path: str | int) -> Iterator[None]:
+    """Put errors down to that key. Nested uses add up to the whole path."""
+    try:
+        yield
+    except SceneError as error:
+        raise SceneError(str(error), path + error.path) from None
+    except Error as error:
+        raise SceneError(str(error), path) from None

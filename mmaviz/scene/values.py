@@ -1,0 +1,57 @@
+"""Fills a tile with the values that its keys ask for."""
+
+import re
+from zlib import crc32
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.errors import Error, quoted
+from mmaviz.isa.types import ElementType
+from mmaviz.machine import formats
+from mmaviz.notation.c_index import evaluate
+from mmaviz.scene.schema import TileKeys, blame
+
+PRESETS = ("random", "integers", "ones", "zeros", "identity", "counting")
+EMPTY = "empty"
+
+
+def tile_patterns(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
+    with blame("values"):
+        patterns = formats.encode(np.broadcast_to(_values(name, keys, shape, dtype), shape), dtype).copy()
+    for place, value in keys.edits.items():
+        with blame("edits", place):
+            match = re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", place)
+            if not match or int(match[1]) >= shape[0] or int(match[2]) >= shape[1]:
+                raise Error(
+                    f"The edit {quoted(place)} must name a 'row,column' of the {shape[0]}×{shape[1]} tile {name}."
+                )
+            patterns[int(match[1]), int(match[2])] = formats.encode(np.array([value]), dtype)[0]
+    return patterns
+
+
+def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
+    given = "random" if keys.values is None else keys.values
+    if isinstance(given, tuple):
+        if len(given) != shape[0] or any(len(row) != shape[1] for row in given):
+            raise Error(f"The values of {name} must be {shape[0]} rows of {shape[1]} numbers.")
+        return np.array(given)
+    if not isinstance(given, str):
+        return np.array(given)
+    row, column = np.indices(shape, sparse=True)
+    preset = given.strip().lower()
+    # Whole numbers up to here are exact in the type.
+    low, high = (-(2 << dtype.fraction), 2 << dtype.fraction) if dtype.is_float else formats.integer_range(dtype)
+    if preset in ("random", "integers"):
+        # The legacy generator's stream is frozen, so a saved scene keeps its values.
+        generator = np.random.RandomState([crc32(name.encode()), keys.seed])
+        if preset == "random" and dtype.is_float:
+            return generator.standard_normal(shape).clip(-4, 4)
+        reach = 3 if preset == "integers" else 255
+        return generator.randint(max(low, -reach), min(high, reach) + 1, shape)
+    if preset in PRESETS:
+        fills = {"ones": 1, "zeros": 0, "identity": row == column, "counting": (row * shape[1] + column) % (high + 1)}
+        return np.asarray(fills[preset], np.int64)
+    if preset.isalpha() and preset not in ("row", "column"):
+        raise Error(f"Unknown values {quoted(given)}. Choose from {', '.join(PRESETS)}, or write C in row and column.")
+    return evaluate(given, {"row": row, "column": column})
