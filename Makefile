@@ -5,7 +5,7 @@ QT_LIBRARIES := libglib2.0-0 libgl1 libegl1 libxkbcommon0 libfontconfig1 libdbus
 	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0
 DISPLAY_TOOLS := xvfb xauth xdotool
 
-.PHONY: run test lint bench qt-libraries test-setup
+.PHONY: run test lint bench docs qt-libraries test-setup
 .NOTPARALLEL:
 
 run: qt-libraries .venv/installed
@@ -22,6 +22,9 @@ lint: .venv/installed-test
 
 bench: test-setup
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+docs: qt-libraries .venv/installed
+	$(BIN)/mmaviz render start --time 1.62 -o docs/images/start.png
 
 qt-libraries:
 	@sh tools/system-packages.sh $(QT_LIBRARIES)

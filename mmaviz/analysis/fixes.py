@@ -77,7 +77,9 @@ def accesses_of(trace: Trace, tile: Tile) -> list[Access]:
 
 
 def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int) -> list[Fix]:
-    """At most one swizzle and one padding, each better than the tile as it is. Fewest wavefronts first, then least memory."""
+    """At most one swizzle and one padding, each better than the tile as it is. Fewest wavefronts first, then
+    least memory.
+    """
     layout, bits = tile.layout, tile.dtype.bits
     vector = max(8 // bits, *(vector_length(access.form, tile.dtype) for access in accesses))
     if not any(access.conflicts for access in accesses) or (layout.swizzle and 1 << layout.swizzle.base < vector):

@@ -94,7 +94,9 @@ class AddressBar(QWidget):
                 style.mark_faulty(field, not good and field.hasFocus())
 
     def _unit_chosen(self) -> None:
-        """Rewrites the formula for the same addresses, unless the user is in the middle of one that does not run yet."""
+        """Rewrites the formula for the same addresses, unless the user is in the middle of one that does not
+        run yet.
+        """
         target = self.target()
         self.column.setVisible(self.unit.currentData() == "row")
         if target and not self.session.problem:

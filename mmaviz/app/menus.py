@@ -111,7 +111,10 @@ def build_menus(window: "Window") -> QMenu:
     scenes.setToolTipsVisible(True)
     scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
 
-    about = f"mmaviz {__version__}\n\nWhere every element of a tensor-core instruction is, how it got there, and what that cost."
+    about = (
+        f"mmaviz {__version__}\n\nWhere every element of a tensor-core "
+        "instruction is, how it got there, and what that cost."
+    )
     help_menu = bar.addMenu("&Help")
     _add(help_menu, "&Mouse and keys", partial(message, window, _KEYS_HELP, QMessageBox.Icon.NoIcon), "F1")
     _add(help_menu, "&About mmaviz", partial(message, window, about, QMessageBox.Icon.NoIcon))

@@ -23,7 +23,10 @@ class SearchBox(QLineEdit):
         style.described(
             self,
             "Search",
-            "An instruction, with or without an index formula after it; a gallery name; or what to select, such as A[1,3] (Ctrl+L)",
+            (
+                "An instruction, with or without an index formula after it; a "
+                "gallery name; or what to select, such as A[1,3] (Ctrl+L)"
+            ),
         )
         self.setPlaceholderText("Type an instruction, such as ldmatrix.x4 or m16n8k16")
         self.setFont(qt_font(14, False, True))
@@ -124,7 +127,7 @@ class CatalogueDialog(QDialog):
             branch.setText(0, f"{family} ({branch.childCount()})")
             branch.setExpanded(bool(self.filter.text()))
         if first := self.tree.topLevelItem(0):
-            self.tree.setCurrentItem(first.child(0) if first.isExpanded() else first)
+            self.tree.setCurrentItem((first.isExpanded() and first.child(0)) or first)
 
     def _open(self) -> None:
         item = self.tree.currentItem()

@@ -56,7 +56,8 @@ def run(options: Namespace) -> None:
     print(said.evidence)
     for fix, formula in zip(fixes, formulas, strict=True):
         print(
-            f"\n{fix.title}, counted in {dtype if options.dtype else 'bytes'}: {count(fix.wavefronts, 'wavefront')}\n  {key} = {formula}"
+            f"\n{fix.title}, counted in {dtype if options.dtype else 'bytes'}: "
+            f"{count(fix.wavefronts, 'wavefront')}\n  {key} = {formula}"
         )
     if fixes:
         print(f"\n{WRITER_TOO}")

@@ -15,7 +15,7 @@ from mmaviz.scene.opening import SUFFIXES
 def run(options: Namespace) -> int:
     view = {
         key: value
-        for key in ("operand", "step", "color", "label", "select")
+        for key in ("operand", "step", "time", "color", "label", "select")
         if (value := getattr(options, key)) is not None
     }
     failed = False

@@ -47,7 +47,8 @@ def run(options: Namespace) -> None:
         product = f" of product {place['product']}" if "product" in place else ""
         bits = "-".join(map(str, dict.fromkeys(place["bits"])))
         print(
-            f"{element}{product}: lane {place['lane']}, register {place['register']}, bits {bits} ({place['operand']}{place['element']})"
+            f"{element}{product}: lane {place['lane']}, register {place['register']}, "
+            f"bits {bits} ({place['operand']}{place['element']})"
         )
 
 

@@ -42,8 +42,8 @@ def page(document: Document, run: Run, view: View, theme: Theme, measure: Measur
     top = flow.y + 18
     flow.y = top + sheet.height * scale + 12
     camera = Camera(scale, round((width - sheet.width * scale) / 2), round(top), width, flow.y, ratio)
-    selection = read_selection(view.select, trace) if view.select else None
-    frame = Animation(sheet, told).frame(view.time, selection and highlight(sheet, selection))
+    lit = highlight(sheet, read_selection(view.select, trace)) if view.select else None
+    frame = Animation(sheet, told).frame(view.time, lit)
     if not view.operand:
         flow.paragraph((step_caption(run, trace.steps.index(sheet.step), view.time, told), Font(14), theme.ink))
     flow.paragraph((f"Selected: {view.select}. " * bool(view.select) + said.evidence, Font(11.5), theme.muted))

@@ -128,7 +128,10 @@ def _(step: MultiplyStep, trace: Trace) -> Story:
         for group in range(groups[-1] + 1):
             slots = np.flatnonzero(groups.repeat(held.per_register) == group)
             where = form.operand(role).fragment.coords[:, slots]
-            part = f"{numbered('row', where[..., 0].ravel())}, {numbered('column', where[..., 1].ravel())} of {role.upper()}"
+            part = (
+                f"{numbered('row', where[..., 0].ravel())}, "
+                f"{numbered('column', where[..., 1].ravel())} of {role.upper()}"
+            )
             elements = (
                 listed([f"{role}{slot}" for slot in slots])
                 if len(slots) <= 2
@@ -144,7 +147,8 @@ def _(step: MultiplyStep, trace: Trace) -> Story:
     for k in sweeps.values():
         some = f"{'s' * (stride > 1)} {ranges(range(k.start, k.stop))}"
         captions.append(
-            f"Column{some} of A meet{'s' * (stride == 1)} row{some} of B: {count(k.stop, 'product')} of {form.k} for every element of D."
+            f"Column{some} of A meet{'s' * (stride == 1)} row{some} of B: "
+            f"{count(k.stop, 'product')} of {form.k} for every element of D."
         )
     summed = len(captions)
     by_register(
@@ -161,5 +165,8 @@ def _(step: MultiplyStep, trace: Trace) -> Story:
 
     threads = len(step.registers["d"].elements)
     holders = "warp" if threads == WARP else "warpgroup"
-    summary = f"The {holders} multiplies {form.summary}; each lane ends with {count(form.operand('d').fragment.slots, 'element')} of D."
+    summary = (
+        f"The {holders} multiplies {form.summary}; each lane ends with "
+        f"{count(form.operand('d').fragment.slots, 'element')} of D."
+    )
     return Story(summary.replace("multiplies four", "computes four"), captions, timing, sweeps)

@@ -18,7 +18,7 @@ CAPACITY = {70: 96, 75: 64, 80: 163, 86: 99, 89: 99, 90: 227, 100: 227, 120: 99}
 
 PROFILER_FIGURES = {
     "wavefronts": "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum; in the Source view, L1 Wavefronts Shared",
-    "ideal": "the wavefronts less the conflicts; in the Source view, L1 Wavefronts Shared Ideal",
+    "ideal": "L1 Wavefronts Shared Ideal, in the Source view",
     "conflicts": (
         "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum; in the Source view, L1 Wavefronts Shared Excessive"
     ),

@@ -23,21 +23,19 @@ def load(form: SharedMove, shared: Array, places: Array) -> Array:
     return loaded
 
 
-def stored_bytes(places: Array, form: SharedMove | None = None) -> tuple[Array, ...]:
+def stored_bytes(places: Array, form: SharedMove) -> tuple[Array, ...]:
     """The index of the register bytes that reach memory, in the order of writing.
 
     PTX leaves open which of several stores to one address wins. On an H200 it is the lowest lane of the last
-    phase that has the address. Without the form, the warp counts as one phase.
+    phase that has the address.
     """
     index = tuple(axis[::-1] for axis in np.nonzero(places >= 0))
-    if form is None:
-        return index
     phase = form.wiring[index[-2:]] // form.width // narrowest_phase(form)
     order = np.argsort(phase, kind="stable")
     return tuple(axis[order] for axis in index)
 
 
-def store(shared: Array, places: Array, held: Array, form: SharedMove | None = None) -> Array:
+def store(shared: Array, places: Array, held: Array, form: SharedMove) -> Array:
     """Shared memory after the store."""
     index = stored_bytes(places, form)
     after = shared.copy()

@@ -43,13 +43,19 @@ def _elements(shape: Shape) -> Iterator[str]:
             for color in np.unique(shape.colors).tolist():
                 yield f'<path fill="{css(color)}"{opacity} d="{_path(shape.rects[shape.colors == color])}"/>'
         case Outlines() if len(shape.rects):
-            yield f'<path fill="none" stroke="{css(shape.color)}" stroke-width="{shape.width:g}" d="{_path(shape.rects)}"/>'
+            yield (
+                f'<path fill="none" stroke="{css(shape.color)}" '
+                f'stroke-width="{shape.width:g}" d="{_path(shape.rects)}"/>'
+            )
         case Trails():
             for points, color in zip(shape.points.round(1).tolist(), shape.colors.tolist(), strict=True):
                 yield f'<path fill="none" stroke="{css(color)}" d="M{"L".join(f"{x:g} {y:g}" for x, y in points)}"/>'
         case Labels():
             points = (shape.points + np.array([0, shape.size * CAP_HEIGHT / 2])).round(1).tolist()
-            yield f'<g font-family="{_MONO}" font-size="{shape.size}" fill="{css(shape.color)}" text-anchor="{shape.anchor}">'
+            yield (
+                f'<g font-family="{_MONO}" font-size="{shape.size}" '
+                f'fill="{css(shape.color)}" text-anchor="{shape.anchor}">'
+            )
             yield "".join(
                 f'<text x="{x:g}" y="{y:g}">{_escaped(text)}</text>'
                 for (x, y), text in zip(points, shape.texts, strict=True)
@@ -61,4 +67,7 @@ def _elements(shape: Shape) -> Iterator[str]:
             style = ' font-weight="600"' * shape.font.bold + f' text-anchor="{shape.anchor}"' * (
                 shape.anchor != "start"
             )
-            yield f'<text x="{shape.x:.1f}" y="{shape.y:.1f}" {font} fill="{css(shape.color)}"{style}>{_escaped(shape.text)}</text>'
+            yield (
+                f'<text x="{shape.x:.1f}" y="{shape.y:.1f}" {font} '
+                f'fill="{css(shape.color)}"{style}>{_escaped(shape.text)}</text>'
+            )

@@ -156,7 +156,8 @@ class _Builder:
             if matrix.shape != shape or not (same or (isinstance(form, Transpose) and matrix.dtype.bits == 16)):
                 has = f"{matrix.shape[0]}×{matrix.shape[1]} {matrix.dtype}"
                 raise Error(
-                    f"Tile {given} is {has}, but operand {role} of {form.short_name} is {shape[0]}×{shape[1]} {operand.dtype}."
+                    f"Tile {given} is {has}, but operand {role} of {form.short_name} "
+                    f"is {shape[0]}×{shape[1]} {operand.dtype}."
                 )
             names = destinations(role, operand.registers)
             return Registers(names, self.machine.deal(matrix, operand), matrix.dtype, dealt=True)

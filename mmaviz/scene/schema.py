@@ -54,7 +54,7 @@ class StepKeys(_Keys, frozen=True, kw_only=True):
 
 class View(_Keys, frozen=True, kw_only=True):
     step: Annotated[int, Meta(ge=1)] = 1
-    time: Annotated[float, Meta(ge=0)] | None = None
+    time: Annotated[float, Meta(ge=0, le=1e6)] | None = None
     select: str | None = None
     color: ColorMode = "lane"
     label: LabelMode = "owner"

@@ -79,7 +79,8 @@ def _declared(name: str, keys: TileKeys, default: ElementType) -> tuple[ElementT
         layout = read_tile_layout(keys.layout)
         if keys.shape not in (None, layout.shape):
             raise Error(
-                f"The layout of {name} is {layout.shape[0]}×{layout.shape[1]}, but its shape is {list(keys.shape or ())}."
+                f"The layout of {name} is {layout.shape[0]}×{layout.shape[1]}, "
+                f"but its shape is {list(keys.shape or ())}."
             )
         if len(set(layout.offsets.ravel().tolist())) < layout.offsets.size:
             raise Error(f"The layout of {name} puts two elements at one offset.")
