@@ -1,0 +1,14 @@
+import os
+import subprocess
+import sys
+import tempfile
+
+from tests.benchmarks import display
+
+GROUPS = ("frames", "processes")
+
+print("| What | mmaviz | Beside it |\n| --- | --- | --- |", flush=True)
+with display(), tempfile.TemporaryDirectory() as settings:
+    for group in sys.argv[1:] or GROUPS:
+        command = [sys.executable, "-m", f"tests.benchmarks.{group}"]
+        subprocess.run(command, check=True, env=os.environ | {"XDG_CONFIG_HOME": settings})

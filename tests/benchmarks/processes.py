@@ -1,0 +1,49 @@
+"""Whole processes, each beside its baseline, taking turns."""
+
+import subprocess
+import sys
+import tempfile
+from statistics import median
+
+from tests.benchmarks import ms, row, seconds
+
+BARE_WINDOW = """
+import os, numpy
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+class Bare(QWidget):
+    def paintEvent(self, event):
+        QTimer.singleShot(0, lambda: os._exit(0))
+application = QApplication([])
+window = Bare()
+window.resize(1600, 1000)
+window.show()
+application.exec()
+"""
+OUR_WINDOW = """
+import os
+from PySide6.QtCore import QTimer
+from mmaviz.app.canvas import Canvas
+from mmaviz.cli import main
+paint = Canvas.paintEvent
+Canvas.paintEvent = lambda self, event: (paint(self, event), QTimer.singleShot(0, lambda: os._exit(0)))[0]
+main([])
+"""
+
+
+def compare(what, ours, name, baseline, repeats=9):
+    def timed(arguments):
+        return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL))
+
+    mine, theirs = (
+        median(times) for times in zip(*((timed(ours), timed(baseline)) for _ in range(repeats)), strict=True)
+    )
+    row(what, ms(mine), f"{name}: {ms(theirs)} ({mine / theirs:.2f}×)")
+
+
+NUMPY = "`import numpy`", ["-c", "import numpy"]
+compare("First painted window", ["-c", OUR_WINDOW], "bare PySide6 and numpy window", ["-c", BARE_WINDOW])
+compare("`mmaviz where`", ["-m", "mmaviz", "where", "m16n8k16", "A[9,2]"], *NUMPY)
+compare("`mmaviz banks`", ["-m", "mmaviz", "banks", "ldmatrix.x4", "--address", "128 * lane"], *NUMPY)
+with tempfile.TemporaryDirectory() as folder:
+    compare("`mmaviz render m16n8k16`, PNG", ["-m", "mmaviz", "render", "m16n8k16", "-o", f"{folder}/a.png"], *NUMPY)
