@@ -37,6 +37,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --disable-pip-version-check -e .
+	$(BIN)/python -m compileall -q mmaviz
 	@touch $@
 
 .venv/installed-test: pyproject.toml | $(BIN)/pip

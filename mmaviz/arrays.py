@@ -7,6 +7,11 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, Any]
 
 
+def distinct(values: Array) -> Array:
+    """`np.unique`, by the path that does not import numpy.ma, which would slow every start."""
+    return np.asarray(np.unique(values, return_counts=True)[0])
+
+
 def frozen(array: Array) -> Array:
     """Make a cached table read-only, so that no caller can spoil it for the next."""
     array.flags.writeable = False

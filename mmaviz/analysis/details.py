@@ -1,8 +1,7 @@
 """What the inspector says about a step or a selection."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.analysis.journey import Rows, block_name, journey, value_of
 from mmaviz.analysis.selection import Selection
@@ -15,8 +14,7 @@ from mmaviz.words import count, numbered
 _MOST_LISTED = 8
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(Struct, frozen=True):
     heading: str
     rows: Rows
     notes: tuple[str, ...] = ()

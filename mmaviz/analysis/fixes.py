@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.analysis.guess import swizzles, vector_length
 from mmaviz.arrays import Array
@@ -18,8 +19,7 @@ from mmaviz.words import plain
 WRITER_TOO = "Whatever else writes or reads the tile must use the new layout too."
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(Struct, frozen=True):
     """A one-to-one relocation of a tile that keeps every vector contiguous and aligned."""
 
     tile: Tile
@@ -97,7 +97,7 @@ def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int) -> list[Fix]:
         int(totals[:swizzled].argmin()),
         *([swizzled + int(totals[swizzled:].argmin())] if options[swizzled:] else []),
     ]
-    fixes = [replace(options[at], wavefronts=int(totals[at])) for at in best]
+    fixes = [Fix(tile, options[at].swizzle, options[at].padding, int(totals[at])) for at in best]
     now, room = sum(access.wavefronts for access in accesses), (CAPACITY[arch] * 1024 - tile.base) * 8 // bits
     useful = [fix for fix in fixes if fix.wavefronts < now and fix.layout.span <= room]
     return sorted(useful, key=lambda fix: (fix.wavefronts, fix.growth))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmaviz.analysis.links import contributors, fed_results
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Trace
@@ -24,8 +24,8 @@ def block_name(trace: Trace, elements: Array) -> str:
     """'A[1, 0–15]' for elements of one matrix."""
     which, rows, columns = trace.matrices.coordinates(elements[elements >= 0])
     names = []
-    for matrix in np.unique(which):
-        spans = [np.unique(axis[which == matrix]) for axis in (rows, columns)]
+    for matrix in distinct(which):
+        spans = [distinct(axis[which == matrix]) for axis in (rows, columns)]
         texts = [f"{span[0]}{f'–{span[-1]}' * (len(span) > 1)}" for span in spans]
         names.append(f"{trace.matrices.all[matrix].name}[{', '.join(texts)}]")
     return ", ".join(names)

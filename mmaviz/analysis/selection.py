@@ -1,9 +1,9 @@
 """What a selection names: `A[1,3]`, `A[0:8,:]`, `lane 5`, `warp 1`, `bank 3`, `wavefront 2` or a register, `fa[2]`."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, quoted
@@ -17,8 +17,7 @@ _ELEMENTS = re.compile(rf"(\w+)\s*[\[(]{_INDEX}(?:,|\]\s*\[){_INDEX}[\])]")
 _NUMBERED = re.compile(r"(lane|thread|t|warp|bank|wavefront)\s*(\d{1,9})", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class Selection:
+class Selection(Struct, frozen=True, eq=False):
     kind: str
     """elements, register, lane, warp, bank or wavefront."""
     text: str

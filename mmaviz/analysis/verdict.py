@@ -1,12 +1,13 @@
 """What to say about a step, in one sentence."""
 
-from dataclasses import dataclass
 from functools import singledispatch
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.analysis.fixes import Fix, accesses_of, find_fixes
+from mmaviz.arrays import distinct
 from mmaviz.isa.moves import LaneMove
 from mmaviz.machine.banks import Access
 from mmaviz.machine.multiply import arithmetic
@@ -14,8 +15,7 @@ from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
 from mmaviz.words import count, numbered
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     tone: Literal["good", "bad", "plain"]
     headline: str
     detail: str
@@ -70,7 +70,7 @@ def _cause(access: Access) -> str:
     bank = first_banks[np.where(phase, access.turn, -1).argmax()]
     rivals = np.flatnonzero(phase & (first_banks == bank))
     lanes = numbered("lane", rivals)
-    strides = np.unique(np.abs(np.diff(access.addresses[phase])))
+    strides = distinct(np.abs(np.diff(access.addresses[phase])))
     every = "both" if len(rivals) == 2 else "all"
     if len(strides) > 1:
         return f"{lanes.capitalize()} are served together and need {access.costs.max()} different words of bank {bank}."

@@ -29,11 +29,11 @@ class Chart(QWidget):
 
     def load(self) -> None:
         if self.plot is None:
-            if _import.ident is None:
-                _import.start()
             self._waiting.start()
 
     def _create(self) -> None:
+        if _import.ident is None:
+            _import.start()
         if _import.is_alive():
             return
         import pyqtgraph

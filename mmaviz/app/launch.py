@@ -1,6 +1,7 @@
 """Opens the window, after checking for what would make Qt abort."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ from mmaviz.scene.opening import Opened
 
 def launch(opened: Opened) -> None:
     require_qt()
-    from PySide6.QtCore import QEventLoop
+    from PySide6.QtCore import QEventLoop, Qt
     from PySide6.QtWidgets import QApplication
 
     from mmaviz.app.window import Window
@@ -25,6 +26,7 @@ def launch(opened: Opened) -> None:
     window = Window(opened)
     loop = QEventLoop()
     window.closed.connect(loop.quit)
+    window.canvas.painted.connect(gc.enable, Qt.ConnectionType.SingleShotConnection)
     window.show()
     hook, sys.excepthook = sys.excepthook, window.report_crash
     # Python's own handler would not run until Qt's loop next calls into Python.

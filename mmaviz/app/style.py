@@ -3,6 +3,7 @@
 from html import escape
 from string import Template
 
+from msgspec.structs import asdict
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLineEdit, QPushButton, QWidget
@@ -30,7 +31,7 @@ def dress(window: QWidget, name: str) -> None:
         for each in roles:
             palette.setColor(each, QColor(color))
     QGuiApplication.setPalette(palette)
-    colors = {key: css(value) for key, value in vars(theme).items() if isinstance(value, int)}
+    colors = {key: css(value) for key, value in asdict(theme).items() if isinstance(value, int)}
     drop = (RESOURCES / "icons" / f"drop-{name}.svg").as_posix()
     sheet = Template((RESOURCES / "themes" / "window.qss").read_text("utf-8"))
     window.setStyleSheet(sheet.substitute(colors, selection=css(selection), drop=drop))

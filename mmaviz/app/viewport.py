@@ -1,7 +1,9 @@
 """Zoom and pan, kept relative to the picture as it fits the canvas."""
 
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.figure.draw import Camera
 from mmaviz.figure.sheet import Sheet
@@ -11,8 +13,7 @@ _LARGEST_FIT = 1.6
 _LARGEST_ZOOM = 64.0
 
 
-@dataclass(frozen=True)
-class Viewport:
+class Viewport(Struct, frozen=True):
     zoom: float = 1.0
     center: tuple[float, float] = (0.5, 0.5)
     """The point of the sheet at the middle of the canvas, as fractions of the sheet's size."""

@@ -18,7 +18,7 @@ from mmaviz.app.documents import Documents, message
 from mmaviz.app.inspector import Inspector
 from mmaviz.app.menus import build_menus
 from mmaviz.app.player import Player
-from mmaviz.app.search import CatalogueDialog, SearchBox, arch_names
+from mmaviz.app.search import SearchBox, arch_names
 from mmaviz.app.session import Session
 from mmaviz.app.transport import Transport
 from mmaviz.app.values import Values
@@ -152,6 +152,8 @@ class Window(QMainWindow):
             self.canvas.setFocus()
 
     def browse(self) -> None:
+        from mmaviz.app.catalogue_dialog import CatalogueDialog
+
         dialog = CatalogueDialog(self)
         dialog.chosen.connect(self.ask)
         dialog.open()

@@ -11,6 +11,7 @@ COMMANDS = {
     "where": "say which lane holds an element, or what a lane holds",
     "banks": "count the wavefronts of a load or store, and find fixes for its conflicts",
 }
+_FIRST_SIGHT = "ldmatrix.x4 (lane % 16) * 32 + (lane / 16) * 8"
 _TARGET = "an instruction, a gallery name or a scene file"
 
 
@@ -27,7 +28,7 @@ def _parser(name: str, description: str, epilog: str = "", takes_arch: bool = Tr
 def window_parser() -> ArgumentParser:
     commands = "".join(f"\n  {name:9}{summary}" for name, summary in COMMANDS.items())
     parser = _parser("mmaviz", "Open the window.", f"commands (mmaviz COMMAND --help):{commands}")
-    parser.add_argument("target", nargs="?", default="start", metavar="TARGET", help=_TARGET)
+    parser.add_argument("target", nargs="?", default=_FIRST_SIGHT, metavar="TARGET", help=_TARGET)
     return parser
 
 

@@ -1,10 +1,9 @@
 """The colour modes. In each, a colour means one thing in every panel."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import banks_of
 from mmaviz.figure.theme import Theme
 from mmaviz.layout.fragment import WARP
@@ -13,8 +12,7 @@ from mmaviz.scene.schema import ColorMode
 _NEGATIVE, _POSITIVE = np.radians([255, 45])
 
 
-@dataclass(frozen=True)
-class Coloring:
+class Coloring(Struct, frozen=True):
     mode: ColorMode
     theme: Theme
     register_names: list[str]
@@ -37,10 +35,10 @@ class Coloring:
             return [
                 (self._of_values(np.array([value])), f"{value:.3g}") for value in np.linspace(-1, 1, 5) * self.reach
             ]
-        keys = np.unique(np.concatenate([self._keys(each).ravel() for each in cells]))
+        keys = distinct(np.concatenate([self._keys(each).ravel() for each in cells]))
         keys = keys[keys >= 0]
         if self.mode in ("lane", "bank"):
-            groups = np.unique(keys % WARP // 4) * 4
+            groups = distinct(keys % WARP // 4) * 4
             return [(self._of_keys(first + np.arange(4)), f"{first}–{first + 3}") for first in groups]
         names = [
             self.register_names[key] if self.mode == "register" else str(key + (self.mode == "wavefront"))

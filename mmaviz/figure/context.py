@@ -1,10 +1,9 @@
 """What every panel needs to lay itself out."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import CellSource
 from mmaviz.figure.grid import Axis, Item, Panel
 from mmaviz.figure.labels import Labeler
@@ -16,8 +15,7 @@ HEADING_HEIGHT = 44
 _FOLD_GAP = 6
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Struct, frozen=True):
     cells: CellSource
     labeler: Labeler
     theme: Theme
@@ -46,7 +44,7 @@ class Context:
 
 def folded(total: int, touched: Array, most: int) -> Array:
     """The lines to show: all of them where they fit, else those that are touched."""
-    return np.arange(total) if total <= most else np.unique(touched) if len(touched) else np.arange(most)
+    return np.arange(total) if total <= most else distinct(touched) if len(touched) else np.arange(most)
 
 
 def folded_axis(lines: Array, size: float, room: float = np.inf) -> Axis:

@@ -1,9 +1,9 @@
 """Turns a sheet into shapes in pixels. Detail follows the zoom: what would not be legible is left out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.arrays import Array
 from mmaviz.figure.frame import Flight, Frame
@@ -19,8 +19,7 @@ _SMALLEST_WITH_SEAM = 6.5
 _MOST_FLYING_LABELS = 160
 
 
-@dataclass(frozen=True)
-class Camera:
+class Camera(Struct, frozen=True):
     """pixel = design unit × scale + (x, y), in a viewport of width × height with `ratio` device pixels to each."""
 
     scale: float
@@ -93,8 +92,8 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
     theme, seen = sheet.theme, state[rows, columns]
     colors = np.where(seen == EMPTY, theme.empty, sheet.colors[grid][rows, columns])
     if (faded := (seen == FADED) & (colors != theme.empty)).any():
-        distinct, which = np.unique(colors[faded], return_inverse=True)
-        colors[faded] = theme.faded(distinct)[which]
+        palette, which = np.unique(colors[faded], return_inverse=True)
+        colors[faded] = theme.faded(palette)[which]
     # Neighbours of one colour with no seam between them become one box.
     opens = np.ones(colors.shape, bool)
     opens[:, 1:] = (colors[:, 1:] != colors[:, :-1]) | (x[1:] > x[:-1] + widths[:-1] + 1e-6)

@@ -1,9 +1,9 @@
 """One moment of a sheet: which cells are lit, what is outlined and what is in flight."""
 
-from dataclasses import dataclass, field
 from math import ceil
 
 import numpy as np
+from msgspec import Struct, field
 
 from mmaviz.arrays import Array
 from mmaviz.figure.grid import Grid
@@ -15,8 +15,7 @@ _MOST_OUTLINES = 96
 _MOST_TRAILS = 32
 
 
-@dataclass(frozen=True)
-class Flight:
+class Flight(Struct, frozen=True):
     """Cells of a grid, on their way there or passing over others."""
 
     grid: Grid
@@ -27,8 +26,7 @@ class Flight:
     """[n, point, 2], for every `len(rows) / n`-th cell."""
 
 
-@dataclass
-class Frame:
+class Frame(Struct):
     states: dict[Grid, Array]
     outlines: list[Array] = field(default_factory=list)
     flights: list[Flight] = field(default_factory=list)

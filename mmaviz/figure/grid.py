@@ -1,10 +1,11 @@
 """The parts that panels are built from, in design units: one unit is a pixel of an export at its natural size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from mmaviz.arrays import Array
 from mmaviz.figure.labels import Level
@@ -19,8 +20,7 @@ def label_width(chars: int) -> float:
     return chars * LABEL_SIZE * MONO_ADVANCE + 6
 
 
-@dataclass(frozen=True, eq=False)
-class Axis:
+class Axis(Struct, frozen=True, eq=False):
     """Where the rows or the columns of a grid lie."""
 
     starts: Array
@@ -50,8 +50,7 @@ class Axis:
         return at if at >= 0 and position < self.end else None
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(Struct, frozen=True, eq=False):
     place: str
     """What it shows, such as "memory" or "registers a". Animations are planned between places."""
     rows: Axis
@@ -85,8 +84,7 @@ class Grid:
         return self.rects(rows[opens], first[opens], rows[np.roll(opens, -1)], last[opens])
 
 
-@dataclass(frozen=True, eq=False)
-class Ticks:
+class Ticks(Struct, frozen=True, eq=False):
     """Labels along an axis. Where they would collide, every second, fourth, ... is shown."""
 
     points: Array
@@ -124,8 +122,7 @@ class Ticks:
 Item: TypeAlias = Grid | Ticks | Text | Boxes
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
+class Panel(Struct, frozen=True, eq=False):
     width: float = 0
     height: float = 0
     items: list[Item] = field(default_factory=list)

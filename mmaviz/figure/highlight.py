@@ -1,8 +1,7 @@
 """Which data a selection lights."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.analysis.links import contributors
 from mmaviz.analysis.selection import Selection
@@ -14,8 +13,7 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep
 
 
-@dataclass(frozen=True)
-class Highlight:
+class Highlight(Struct, frozen=True):
     chosen: dict[Grid, Array]
     """The cells that hold the selected data."""
     lit: dict[Grid, Array]

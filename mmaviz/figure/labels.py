@@ -1,10 +1,10 @@
 """What cells say. A grid has several levels of label, and the zoom picks the finest that is legible."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.arrays import Array
 from mmaviz.isa.types import ElementType
@@ -16,8 +16,7 @@ Owner = Literal["lane", "element", "supplier"]
 """What a panel's cells say by default: the part of the mapping that its axes do not show."""
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     """One label to each block of rows × columns cells."""
 
     rows: int
@@ -40,8 +39,7 @@ def value_text(value: float, dtype: ElementType) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Labeler:
+class Labeler(Struct, frozen=True):
     mode: LabelMode
     matrices: Matrices
 

@@ -1,8 +1,9 @@
 """What a figure is made of. Back ends paint these and know nothing else."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from mmaviz.arrays import Array
 
@@ -67,8 +68,7 @@ class Trails(NamedTuple):
 Shape: TypeAlias = Boxes | Outlines | Labels | Text | Trails
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(Struct, frozen=True):
     width: int
     height: int
     background: int

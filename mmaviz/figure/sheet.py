@@ -1,10 +1,10 @@
 """Everything about a step's picture that neither time nor the pointer changes."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.analysis.links import related_multiply
 from mmaviz.arrays import Array
@@ -22,8 +22,7 @@ from mmaviz.machine.trace import Step, Trace
 from mmaviz.scene.schema import PanelName, View
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
+class Sheet(Struct, frozen=True, eq=False, dict=True):
     trace: Trace
     step: Step
     theme: Theme

@@ -1,12 +1,12 @@
 """Cuts a step into beats, and says for each cell in which beat it arrives and from where."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import singledispatch
 
 import numpy as np
+from msgspec import Struct, field
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.figure.grid import Grid
 from mmaviz.isa.moves import LaneMove
 from mmaviz.layout.fragment import WARP
@@ -17,8 +17,7 @@ EMPTY, FADED, LIT = 0, 1, 2
 NEVER = 1 << 14
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(Struct, frozen=True):
     beats: Array
     """[row, column]: the cell is lit from that beat on. -1 is from the start; NEVER is only once the step is over."""
     waiting: int = FADED
@@ -28,8 +27,7 @@ class Timing:
     outlined: bool = False
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     summary: str
     captions: list[str]
     """One for each beat."""
@@ -95,7 +93,7 @@ def _(step: MoveStep, trace: Trace) -> Story:
 
 
 def _named(held: Registers, registers: Array | None = None) -> str:
-    names = list(held.names) if registers is None else [held.names[at] for at in np.unique(registers)]
+    names = list(held.names) if registers is None else [held.names[at] for at in distinct(registers)]
     return listed(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
 
 

@@ -1,10 +1,10 @@
 """The colours of a picture, as 0xRRGGBB, read from resources/themes."""
 
 import json
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from mmaviz.arrays import Array
 from mmaviz.errors import unknown
@@ -19,8 +19,7 @@ _CONES_TO_RGB = np.array([[4.07674, -3.30771, 0.23097], [-1.26844, 2.60976, -0.3
 _SHIFTS = np.array([16, 8, 0])
 
 
-@dataclass(frozen=True)
-class Theme:
+class Theme(Struct, frozen=True, dict=True):
     paper: int
     chrome: int
     border: int

@@ -1,12 +1,12 @@
 """The figures' two typefaces. They come from packages, so that exports look the same on every machine."""
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QImage, QPainter, QPixmap
 
@@ -49,8 +49,7 @@ def _metrics(bold: bool, mono: bool) -> QFontMetricsF:
     return QFontMetricsF(qt_font(_REFERENCE_SIZE, bold, mono))
 
 
-@dataclass(frozen=True)
-class Atlas:
+class Atlas(Struct, frozen=True):
     """Every glyph of a label, drawn once, in a row of equal slots with the capitals centred in each."""
 
     pixmap: QPixmap

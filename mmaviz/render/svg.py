@@ -6,7 +6,7 @@ from html import escape
 
 import numpy as np
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.figure.shapes import CAP_HEIGHT, Boxes, Labels, Outlines, Picture, Shape, Text, Trails
 from mmaviz.figure.theme import css
 
@@ -40,7 +40,7 @@ def _elements(shape: Shape) -> Iterator[str]:
     match shape:
         case Boxes():
             opacity = f' opacity="{shape.opacity:.2f}"' * (shape.opacity < 1)
-            for color in np.unique(shape.colors).tolist():
+            for color in distinct(shape.colors).tolist():
                 yield f'<path fill="{css(color)}"{opacity} d="{_path(shape.rects[shape.colors == color])}"/>'
         case Outlines() if len(shape.rects):
             yield (

@@ -1,9 +1,9 @@
 """Runs a scene's steps on the machine."""
 
-from dataclasses import dataclass
 from functools import singledispatchmethod
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import fields
 
 from mmaviz.analysis.selection import read_selection
@@ -29,8 +29,7 @@ from mmaviz.words import count, listed
 _FORMULAS = ("row", "column", *ADDRESS_KEYS)
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(Struct, frozen=True, eq=False):
     """A scene with its steps written out, and their trace."""
 
     expanded: Document

@@ -2,8 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
@@ -12,8 +13,7 @@ from mmaviz.scene.schema import FORMAT, Document
 SUFFIXES = (".yaml", ".yml", ".json")
 
 
-@dataclass(frozen=True, eq=False)
-class Opened:
+class Opened(Struct, frozen=True, eq=False):
     document: Document
     run: Run
     path: Path | None = None

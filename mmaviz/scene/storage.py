@@ -3,10 +3,10 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -22,8 +22,7 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 12
 
 
-@dataclass(frozen=True)
-class SceneFile:
+class SceneFile(Struct, frozen=True):
     path: Path
     content: bytes
     document: Document

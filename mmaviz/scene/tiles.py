@@ -1,6 +1,8 @@
 """Completes each tile's keys from its first use, and places the tiles in shared memory."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from mmaviz.analysis.guess import guess_layout, vector_length
 from mmaviz.errors import Error, unknown
@@ -19,8 +21,7 @@ from mmaviz.scene.values import EMPTY
 MAX_TOTAL_ELEMENTS = 1 << 22
 
 
-@dataclass
-class Plan:
+class Plan(Struct):
     tile: Tile
     keys: TileKeys
     in_memory: bool = False

@@ -1,6 +1,7 @@
 """Fills a tile with the values that its keys ask for."""
 
 import re
+from math import prod
 from zlib import crc32
 
 import numpy as np
@@ -30,6 +31,14 @@ def tile_patterns(name: str, keys: TileKeys, shape: tuple[int, int], dtype: Elem
     return patterns
 
 
+def _uniform(seed: int, shape: tuple[int, ...]) -> Array:
+    """SplitMix64. numpy's generators may change between versions, and a saved scene must keep its values."""
+    state = np.uint64(seed) + np.arange(1, prod(shape) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        state = (state ^ state >> shift) * np.uint64(factor)
+    return np.asarray((state >> 11) / 2.0**53).reshape(shape)
+
+
 def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
     given = "random" if keys.values is None else keys.values
     if isinstance(given, tuple):
@@ -43,12 +52,12 @@ def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementTyp
     # Whole numbers up to here are exact in the type.
     low, high = (-(2 << dtype.fraction), 2 << dtype.fraction) if dtype.is_float else formats.integer_range(dtype)
     if preset in ("random", "integers"):
-        # The legacy generator's stream is frozen, so a saved scene keeps its values.
-        generator = np.random.RandomState([crc32(name.encode()), keys.seed])
+        first, second = _uniform(crc32(name.encode()) << 32 | keys.seed, (2, *shape))
         if preset == "random" and dtype.is_float:
-            return generator.standard_normal(shape).clip(-4, 4)
+            return np.asarray(np.sqrt(-2 * np.log1p(-first)) * np.cos(2 * np.pi * second)).clip(-4, 4)
         reach = 3 if preset == "integers" else 255
-        return generator.randint(max(low, -reach), min(high, reach) + 1, shape)
+        low, high = max(low, -reach), min(high, reach)
+        return np.asarray(low + (first * (high - low + 1)).astype(np.int64))
     if preset in PRESETS:
         fills = {"ones": 1, "zeros": 0, "identity": row == column, "counting": (row * shape[1] + column) % (high + 1)}
         return np.asarray(fills[preset], np.int64)

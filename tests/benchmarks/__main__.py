@@ -1,12 +1,17 @@
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
+import mmaviz
 from tests.benchmarks import display
 
 GROUPS = ("frames", "processes")
 
+# An installed package has its bytecode, as the baselines do; a checkout may not.
+compileall.compile_dir(Path(mmaviz.__file__).parent, quiet=1)
 print("| What | mmaviz | Beside it |\n| --- | --- | --- |", flush=True)
 with display(), tempfile.TemporaryDirectory() as settings:
     for group in sys.argv[1:] or GROUPS:

@@ -21,17 +21,17 @@ window.show()
 application.exec()
 """
 OUR_WINDOW = """
-import os
-from PySide6.QtCore import QTimer
-from mmaviz.app.canvas import Canvas
+import gc, os
 from mmaviz.cli import main
-paint = Canvas.paintEvent
-Canvas.paintEvent = lambda self, event: (paint(self, event), QTimer.singleShot(0, lambda: os._exit(0)))[0]
+def leave():  # the window turns collection back on when it has painted the picture
+    from PySide6.QtCore import QTimer
+    QTimer.singleShot(0, lambda: os._exit(0))
+gc.enable = leave
 main([])
 """
 
 
-def compare(what, ours, name, baseline, repeats=9):
+def compare(what, ours, name, baseline, repeats=15):
     def timed(arguments):
         return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL))
 
