@@ -1,0 +1,41 @@
+"""The manual's examples run as they are printed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import mmaviz
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    assert found
+    return found
+
+
+def test_python_examples(python):
+    for code in blocks("python.md", "python"):
+        outcome = python("-c", code)
+        assert (outcome.status, outcome.err) == (0, ""), code
+
+
+@pytest.mark.parametrize("line", "".join(blocks("cli.md", "sh")).splitlines())
+def test_commands(cli, tmp_path, line):
+    program, *arguments = shlex.split(line, comments=True)
+    outcome = cli(*arguments)
+    assert (program, outcome.status, outcome.err) == ("mmaviz", 0, "")
+    assert outcome.out
+    if "-o" in arguments:
+        assert all((tmp_path / written).stat().st_size for written in outcome.out.splitlines())
+
+
+def test_scenes(cli, tmp_path):
+    for text in blocks("scenes.md", "yaml"):
+        (tmp_path / "in.yaml").write_text(text, "utf-8")
+        assert cli("render", "in.yaml", "-o", "out.svg") == (0, "out.svg\n", ""), text
+        mmaviz.load_scene("in.yaml").save("out.yaml")
+        assert mmaviz.load_scene("out.yaml") == mmaviz.load_scene("in.yaml")
