@@ -34,6 +34,7 @@ class User:
     def type(self, text):
         for character in text:
             QTest.keyClicks(QApplication.activePopupWidget() or QApplication.focusWidget(), character)
+            QApplication.processEvents()
 
     def search(self, text):
         self.press("Ctrl+L")
