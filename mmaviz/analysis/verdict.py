@@ -44,9 +44,7 @@ def _(step: MultiplyStep, trace: Trace) -> Verdict:
     operations = f"{2 * work:,} {'FLOP' if form.d.is_float else 'operations'}"
     headline = f"{'Four independent products: ' * (products > 1)}{work:,} multiply-adds, {operations}."
     rule = arithmetic(form, trace.arch)
-    detail = (
-        f"On sm_{trace.arch} each result is {'summed in ' * rule.description.startswith('blocks')}{rule.description}."
-    )
+    detail = f"On sm_{trace.arch}: {rule.description}."
     return Verdict(
         "plain", headline, detail, f"Layouts measured on sm_90; arithmetic on sm_{trace.arch} {rule.evidence}."
     )
@@ -59,6 +57,12 @@ def access_verdict(access: Access, arch: int, fixes: tuple[Fix, ...]) -> Verdict
         detail = (
             "Within each phase, no bank is asked for two different words." if access.ideal else "No lane is active."
         )
+        if len(distinct(access.addresses[access.active])) < access.active.sum():
+            detail += (
+                " Of lanes with one address, one wins."
+                if access.form.store
+                else " Lanes with one address share a broadcast."
+            )
         return Verdict("good", f"No conflicts: {count(access.wavefronts, 'wavefront')}.", detail, evidence)
     detail = _cause(access) + " No padding or swizzle of the tile helps." * (not fixes)
     return Verdict("bad", f"{access.wavefronts} wavefronts, {access.ideal} would do.", detail, evidence, fixes)
@@ -70,9 +74,9 @@ def _cause(access: Access) -> str:
     bank = first_banks[np.where(phase, access.turn, -1).argmax()]
     rivals = np.flatnonzero(phase & (first_banks == bank))
     lanes = numbered("lane", rivals)
-    strides = distinct(np.abs(np.diff(access.addresses[phase])))
+    strides = distinct(np.abs(np.diff(access.addresses[phase]) / np.diff(np.flatnonzero(phase))))
     every = "both" if len(rivals) == 2 else "all"
-    if len(strides) > 1:
+    if len(strides) > 1 or strides[0] % 1:
         return f"{lanes.capitalize()} are served together and need {access.costs.max()} different words of bank {bank}."
     subject = "Neighbouring lanes" if isinstance(access.form, LaneMove) else "Rows"
-    return f"{subject} are {strides[0]} bytes apart, so {lanes} {every} start in bank {bank}."
+    return f"{subject} are {strides[0]:.0f} bytes apart, so {lanes} {every} start in bank {bank}."

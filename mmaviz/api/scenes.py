@@ -34,7 +34,8 @@ class Scene:
         """The same scene on another architecture, or with other keys in its view."""
         keys = self.keys()
         keys["view"] = keys.get("view", {}) | view
-        return Scene(**keys | ({"arch": arch} if arch else {}))
+        new = Scene(**keys | ({"arch": arch} if arch else {}))._opened
+        return Scene._of(msgspec.structs.replace(self._opened, document=new.document, run=new.run))
 
     def export(self, path: str | PathLike[str], theme: str = "light", scale: float = 1.0) -> None:
         """Write the figure as PNG or SVG, by the path's ending. Needs no display."""

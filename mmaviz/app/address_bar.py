@@ -11,7 +11,7 @@ from mmaviz.isa.types import TYPES
 from mmaviz.layout.formula import affine_formula
 from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.addresses import formula_keys
-from mmaviz.scene.edits import with_dtype, with_formulas
+from mmaviz.scene.edits import with_dtype, with_formulas, with_view
 
 _UNITS = {"index": "Index in elements", "address": "Address in bytes", "row": "Row and column"}
 _NO_FORMULAS = dict.fromkeys(("index", "address", "row", "column"))
@@ -27,7 +27,7 @@ class AddressBar(QWidget):
         self.unit = style.choice("What the formula counts", _UNITS)
         self.formula = style.code_field("C expression in lane", "C in lane")
         self.column = style.code_field("Column, in C", "column")
-        self.active = style.code_field("Which lanes are active, such as lane < 16", "all lanes active")
+        self.active = style.code_field("Which lanes are active, such as lane < 16 or 0xffff", "all lanes active")
         self.active.setFixedWidth(170)
         self.dtype = style.choice("Element type", {name: name for name in TYPES})
         style.boxed(
@@ -85,6 +85,7 @@ class AddressBar(QWidget):
             document = with_formulas(
                 self.session.document, target[0], **_NO_FORMULAS | texts, active=self.active.text().strip() or None
             )
+            document = with_view(document, step=target[0] + 1)
             self._typing = True
             try:
                 good = self.session.edit(f"formula of step {target[0] + 1}", document, typing=True)

@@ -51,7 +51,9 @@ class BankChart(Chart):
         )
         self.ideal.setPos(access.ideal)
         self.ideal.setPen(QColor(theme.ink), style=Qt.PenStyle.DashLine)
-        self.plot.getAxis("left").setTicks([[(level, str(level)) for level in {0, access.ideal, top}]])
+        self.plot.getAxis("left").setTicks(
+            [[(level, str(level)) for level in {0, top, access.ideal * (0.15 < access.ideal / top < 0.85)}]]
+        )
         self.plot.setRange(xRange=(-1.5, BANKS), yRange=(-0.06 * top, top * 1.12), padding=0)
 
     def _bank_at(self, at: QPointF) -> str | None:

@@ -61,9 +61,9 @@ def _pick(session: Session, form: Form, formula: str | None, may_discard: Callab
         )
         if session.edit(form.short_name, kept):
             return
-    run = build(document)
+    build(document)
     if may_discard():
         if session.opened.path or session.opened.original:
-            session.open(Opened(document, run))
-        else:
-            session.edit(form.short_name, document)
+            bare = replace(document, index=None)
+            session.open(Opened(bare, build(bare)))
+        session.edit(form.short_name, document)

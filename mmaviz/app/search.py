@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit
+from PySide6.QtWidgets import QCompleter
 
 from mmaviz.app import style
 from mmaviz.isa import catalogue, targets
@@ -13,7 +13,7 @@ from mmaviz.scene.gallery import gallery
 _MOST_SUGGESTIONS = 200
 
 
-class SearchBox(QLineEdit):
+class SearchBox(style.Field):
     submitted = Signal(str)
 
     def __init__(self) -> None:

@@ -83,7 +83,7 @@ class Session(QObject):
         try:
             run = build(with_view(document, step=1, select=None))
         except Error as error:
-            self.refuse(str(error))
+            self.refuse(str(error) if typing else f"The {what} is unchanged. {error}" if what.islower() else str(error))
             return False
         try:
             check_view(document.view, run.trace)

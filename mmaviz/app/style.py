@@ -2,10 +2,11 @@
 
 from html import escape
 from string import Template
+from typing import cast
 
 from msgspec.structs import asdict
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLineEdit, QPushButton, QWidget
 
 from mmaviz.figure.theme import blend, css, load_theme
@@ -106,8 +107,16 @@ def choose(widget: QComboBox, value: str) -> None:
     widget.setCurrentIndex(widget.findData(value))
 
 
+class Field(QLineEdit):
+    """Leaves Ctrl+E to the menu; on X11 a line edit would take it for End."""
+
+    def event(self, event: QEvent) -> bool:
+        claimed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        return False if claimed and cast(QKeyEvent, event).text() == "\x05" else super().event(event)
+
+
 def code_field(name: str, placeholder: str = "") -> QLineEdit:
-    widget = QLineEdit()
+    widget = Field()
     described(widget, name)
     widget.setPlaceholderText(placeholder)
     widget.setFont(qt_font(13, False, True))

@@ -64,7 +64,7 @@ class Timeline(QWidget):
                 painter.drawRoundedRect(box, 5, 5)
                 if current:
                     self._progress(painter, box)
-                text = f"{session.trace.steps[index].form.short_name}  {keys.tile or ''}".strip()
+                text = f"{index + 1}  {session.trace.steps[index].form.short_name}  {keys.tile or ''}".strip()
                 painter.setPen(QColor(theme.ink if current else theme.muted))
                 text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()) - 10)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -7,6 +7,7 @@ from mmaviz.analysis.selection import read_selection
 from mmaviz.app import style
 from mmaviz.app.session import Session
 from mmaviz.errors import quoted
+from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.edits import with_tile, with_value, with_view
 from mmaviz.scene.schema import Document
 from mmaviz.scene.values import PRESETS
@@ -95,5 +96,9 @@ class Values(QWidget):
 
     def _apply(self, what: str, document: Document) -> None:
         """A change of values shows at once, so labels that say nothing of them give way."""
-        hidden = document.view.label == "owner" and document.view.color != "value"
+        hidden = (
+            document.view.label == "owner"
+            and document.view.color != "value"
+            and not isinstance(self.session.step, MoveStep)
+        )
         self.session.edit(what, with_view(document, label="value") if hidden else document)

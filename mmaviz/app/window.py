@@ -30,6 +30,8 @@ from mmaviz.render.fonts import qt_font
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.schema import ColorMode, LabelMode
 
+_TITLE_BAR = 36
+
 
 class Window(QMainWindow):
     closed = Signal()
@@ -63,7 +65,7 @@ class Window(QMainWindow):
         geometry = self.settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             room = self.screen().availableSize()
-            self.resize(min(1600, room.width()), min(1000, room.height()))
+            self.resize(min(1600, room.width()), min(1000, room.height() - _TITLE_BAR))
         if opened.path:
             self.documents.remember(opened.path)
         self._dress()
@@ -98,6 +100,8 @@ class Window(QMainWindow):
         self.colors.activated.connect(lambda: session.restyle("colours", color=self.colors.currentData()))
         self.labels.activated.connect(lambda: session.restyle("labels", label=self.labels.currentData()))
         self.canvas.hovered.connect(lambda: self.inspector.refresh(self.canvas.hover, self.theme))
+        for field in (self.address.formula, self.address.column, self.address.active, self.values.cell):
+            field.returnPressed.connect(self.canvas.setFocus)
         self.canvas.edit_requested.connect(self._edit_cell)
         self.canvas.painted.connect(self.bank_chart.load, Qt.ConnectionType.SingleShotConnection)
         self.bank_chart.pointed.connect(self.canvas.set_hover)

@@ -61,6 +61,12 @@ def command_parser(name: str) -> ArgumentParser:
         formula = parser.add_mutually_exclusive_group(required=True)
         formula.add_argument("--address", metavar="BYTES", help="each lane's address in bytes, as C in lane")
         formula.add_argument("--index", metavar="ELEMENTS", help="each lane's index in elements, as C in lane")
-        parser.add_argument("--dtype", metavar="TYPE", help="the element type, such as f16; --index needs it")
-        parser.add_argument("--active", metavar="CONDITION", help="which lanes take part, such as 'lane < 16'")
+        parser.add_argument(
+            "--dtype",
+            metavar="TYPE",
+            help="the element type, such as f16; --index needs it unless the instruction names one",
+        )
+        parser.add_argument(
+            "--active", metavar="CONDITION", help="which lanes take part, such as 'lane < 16' or 0xffff"
+        )
     return parser

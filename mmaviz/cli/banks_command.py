@@ -4,15 +4,14 @@ import json
 from argparse import Namespace
 
 from mmaviz.analysis.fixes import WRITER_TOO, find_fixes
-from mmaviz.analysis.guess import guess_layout
 from mmaviz.analysis.verdict import access_verdict
 from mmaviz.api.instructions import instruction
 from mmaviz.errors import Error
-from mmaviz.isa.moves import SharedMove
-from mmaviz.isa.types import U8, element_type
+from mmaviz.isa.moves import LaneMove, SharedMove
+from mmaviz.isa.types import TYPES, U8, element_type
 from mmaviz.machine.banks import PROFILER_FIGURES
 from mmaviz.machine.trace import Tile
-from mmaviz.scene.addresses import formula_values, free_access
+from mmaviz.scene.addresses import formula_values, free_access, guessed_layout
 from mmaviz.scene.schema import StepKeys
 from mmaviz.words import count
 
@@ -23,14 +22,17 @@ def run(options: Namespace) -> None:
     if not isinstance(form, SharedMove):
         raise Error(f"{form.short_name} takes no address. Try ldmatrix, stmatrix, ld.shared or st.shared.")
     key = "address" if options.index is None else "index"
-    if key == "index" and not options.dtype:
+    named = options.dtype or (
+        form.type_name if key == "index" and isinstance(form, LaneMove) and form.type_name in TYPES else None
+    )
+    if key == "index" and not named:
         raise Error("--index counts elements, so it needs --dtype, such as --dtype f16.")
-    dtype = element_type(options.dtype) if options.dtype else U8
+    dtype = element_type(named) if named else U8
     if dtype.bits > form.width * 8:
         raise Error(f"{form.short_name} moves {form.width * 8} bits a lane, less than one {dtype}.")
     keys = StepKeys(run=form.name, index=options.index, address=options.address, active=options.active)
     access = free_access(keys, form, arch, dtype)
-    fixes = find_fixes(Tile("", dtype, guess_layout(access, dtype), 0), [access], arch)
+    fixes = find_fixes(Tile("", dtype, guessed_layout(keys, form, arch, dtype), 0), [access], arch)
     values = formula_values(keys, key, form, arch)[: form.suppliers]
     formulas = [fix.rewrite(getattr(options, key), values, dtype.bits if key == "index" else 8) for fix in fixes]
     said = access_verdict(access, arch, tuple(fixes))
@@ -56,7 +58,7 @@ def run(options: Namespace) -> None:
     print(said.evidence)
     for fix, formula in zip(fixes, formulas, strict=True):
         print(
-            f"\n{fix.title}, counted in {dtype if options.dtype else 'bytes'}: "
+            f"\n{fix.title}, counted in {dtype if named else 'bytes'}: "
             f"{count(fix.wavefronts, 'wavefront')}\n  {key} = {formula}"
         )
     if fixes:

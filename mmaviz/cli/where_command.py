@@ -25,9 +25,11 @@ def run(options: Namespace) -> None:
             raise Error(f"{quoted(options.element)} does not name an element. Write A[9,2] for row 9, column 2 of A.")
         role = named[0].lower()
         operand = found.form.operand(role)
-        rows, columns = within(options.element, named[1:], operand.fragment.shape)
-        coords = operand.fragment.coords
-        holders = np.argwhere(np.isin(coords[..., 0], rows) & np.isin(coords[..., 1], columns))
+        fragment = operand.fragment
+        rows, columns = within(options.element, named[1:], fragment.stacked_shape)
+        # Figures number the rows of m8n8k4's four products on from each other; a row of the first asks about all.
+        row_of = fragment.coords[..., 0] if rows[-1] < fragment.shape[0] else fragment.positions // fragment.shape[1]
+        holders = np.argwhere(np.isin(row_of, rows) & np.isin(fragment.coords[..., 1], columns))
         places = [_place(role, operand, lane, slot) for lane, slot in holders.tolist()]
     else:
         threads = max(operand.fragment.threads for operand in operands.values())

@@ -38,7 +38,10 @@ class Context(Struct, frozen=True):
     def subheading(self, x: float, y: float, name: str, note: str) -> tuple[list[Item], float]:
         """A bold name with a note after it, and where they end."""
         after = x + self.measure(name, SUBHEADING) + 6
-        items: list[Item] = [Text(x, y, name, SUBHEADING, self.theme.ink), Text(after, y, note, NOTE, self.theme.muted)]
+        items: list[Item] = [
+            Text(x, y, name, SUBHEADING, self.theme.ink),
+            Text(after, y, note, NOTE, self.theme.muted, follows=True),
+        ]
         return items, after + self.measure(note, NOTE)
 
 

@@ -9,7 +9,7 @@ from mmaviz.arrays import Array
 from mmaviz.figure.frame import Flight, Frame
 from mmaviz.figure.grid import LABEL_SIZE, Axis, Grid, Ticks
 from mmaviz.figure.labels import Level
-from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Boxes, Labels, Outlines, Shape, Text, Trails
+from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Boxes, Labels, Outlines, Shape, Trails
 from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.story import EMPTY, FADED, LIT
 from mmaviz.figure.theme import blend
@@ -59,7 +59,7 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
             yield item._replace(rects=camera.rects(item.rects))
         elif item.font.size * camera.scale >= SMALLEST_TEXT - 2:
             x, y = camera.points(np.array([item.x, item.y]))
-            yield Text(x, y, item.text, item.font._replace(size=item.font.size * camera.scale), item.color, item.anchor)
+            yield item._replace(x=x, y=y, font=item.font._replace(size=item.font.size * camera.scale))
 
 
 def moving_shapes(sheet: Sheet, camera: Camera, frame: Frame) -> Iterator[Shape]:
@@ -72,21 +72,27 @@ def moving_shapes(sheet: Sheet, camera: Camera, frame: Frame) -> Iterator[Shape]
         yield from _flight_shapes(sheet, flight, camera)
 
 
-def _spans(axis: Axis, origin: float, extent: float, camera: Camera) -> tuple[slice, Array, Array]:
+def _spans(axis: Axis, origin: float, extent: float, camera: Camera, block: int) -> tuple[slice, Array, Array]:
     """The cells in view, with the start and the length of each in pixels."""
     edges = axis.starts * camera.scale + origin
     pixels = axis.size * camera.scale
     view = slice(int(np.searchsorted(edges, -pixels)), int(np.searchsorted(edges, extent)))
     starts, ends = camera.snap(edges[view]), camera.snap(edges[view] + pixels)
-    period = min((group for group in (1, *axis.groups) if group * pixels >= _SMALLEST_WITH_SEAM), default=0)
+    period = min(
+        (group for group in (1, block, *axis.groups) if group >= block and group * pixels >= _SMALLEST_WITH_SEAM),
+        default=0,
+    )
     if period:
         ends -= (np.arange(view.start, view.stop) % period == period - 1) * max(1, int(camera.ratio)) / camera.ratio
     return view, starts, ends - starts
 
 
 def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iterator[Shape]:
-    rows, y, heights = _spans(grid.rows, camera.y, camera.height, camera)
-    columns, x, widths = _spans(grid.columns, camera.x, camera.width, camera)
+    chosen = _legible_level(grid, camera)
+    # No seam runs through a label, except those between banks.
+    block = (chosen[0].rows, chosen[0].columns) if chosen and grid.place not in ("memory", "banks") else (1, 1)
+    rows, y, heights = _spans(grid.rows, camera.y, camera.height, camera, block[0])
+    columns, x, widths = _spans(grid.columns, camera.x, camera.width, camera, block[1])
     if not len(x) or not len(y):
         return
     theme, seen = sheet.theme, state[rows, columns]
@@ -102,7 +108,7 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
     rects = np.stack([x[first], y[row], x[last] + widths[last] - x[first], heights[row]], axis=-1)
     solid = (rects[:, 2] > 0) & (rects[:, 3] > 0)
     yield Boxes(rects[solid], colors[row, first][solid])
-    if chosen := _legible_level(grid, camera):
+    if chosen:
         level, size = chosen
         row_starts = np.arange(rows.start // level.rows * level.rows, rows.stop, level.rows)
         column_starts = np.arange(columns.start // level.columns * level.columns, columns.stop, level.columns)

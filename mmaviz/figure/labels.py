@@ -49,8 +49,8 @@ class Labeler(Struct, frozen=True):
             "lane": "numbers: the lane that holds each element",
             "supplier": "Tn: the lane that gives the address",
             "element": "labels: row,column",
-            "value": "labels: values",
-            "bits": "labels: bits in hex",
+            "value": "labels: values, where they fit",
+            "bits": "labels: bits in hex, where they fit",
             "none": "no labels",
         }[owner if self.mode == "owner" else self.mode]
 

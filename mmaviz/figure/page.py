@@ -14,7 +14,7 @@ from mmaviz.scene.schema import Document, View
 
 NARROWEST, WIDEST = 800, 1600
 _MARGIN = 24
-_HEIGHT = 740
+_ROOM, _HEIGHT = 1760, 740
 
 
 def step_caption(run: Run, index: int, time: float | None, told: Story) -> str:
@@ -24,7 +24,7 @@ def step_caption(run: Run, index: int, time: float | None, told: Story) -> str:
 
 def page(document: Document, run: Run, view: View, theme: Theme, measure: Measure, ratio: float = 1.0) -> Picture:
     trace = run.trace
-    sheet = compose(trace, view, theme, measure, (WIDEST - 2 * _MARGIN, _HEIGHT))
+    sheet = compose(trace, view, theme, measure, (_ROOM, _HEIGHT))
     scale = min(1.0, (WIDEST - 2 * _MARGIN) / sheet.width)
     width = min(WIDEST, max(NARROWEST, round(sheet.width * scale) + 2 * _MARGIN))
     scale = min(1.25, (width - 2 * _MARGIN) / sheet.width)
@@ -67,7 +67,7 @@ class _Flow:
             while rest:
                 line = self._longest(rest, font, self.right - x, must_fit=x == _MARGIN)
                 if line:
-                    self.shapes.append(Text(x, self.y + leading * 0.8, line, font, color))
+                    self.shapes.append(Text(x, self.y + leading * 0.8, line, font, color, follows=x > _MARGIN))
                 rest = rest[len(line) :].lstrip()
                 x, self.y = (_MARGIN, self.y + leading) if rest else (x + self.measure(line, font) + 10, self.y)
         self.y += leading

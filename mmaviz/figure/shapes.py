@@ -57,6 +57,8 @@ class Text(NamedTuple):
     font: Font
     color: int
     anchor: Anchor = "start"
+    follows: bool = False
+    """Whether it goes on from the text before it, which matters where a viewer substitutes the font."""
 
 
 class Trails(NamedTuple):

@@ -16,6 +16,7 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.words import listed, plain
 
 MAX_LENGTH = 2000
+LANE = re.compile(r"\b(lane|lane_?id|tid|threadIdx)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

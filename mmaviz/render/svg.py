@@ -13,6 +13,7 @@ from mmaviz.figure.theme import css
 # The fallbacks have nearly the same widths, so the layout holds where Plex is not installed.
 _SANS = "'IBM Plex Sans',Helvetica,Arial,'Liberation Sans',sans-serif"
 _MONO = "'IBM Plex Mono',Menlo,Consolas,'DejaVu Sans Mono',monospace"
+_JOIN = "\0"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -25,7 +26,7 @@ def svg(picture: Picture) -> bytes:
         *(line for shape in picture.shapes for line in _elements(shape)),
         "</svg>\n",
     ]
-    return "\n".join(lines).encode()
+    return "\n".join(lines).replace(f"</text>\n{_JOIN}", "").encode()
 
 
 def _escaped(text: str) -> str:
@@ -67,7 +68,6 @@ def _elements(shape: Shape) -> Iterator[str]:
             style = ' font-weight="600"' * shape.font.bold + f' text-anchor="{shape.anchor}"' * (
                 shape.anchor != "start"
             )
-            yield (
-                f'<text x="{shape.x:.1f}" y="{shape.y:.1f}" {font} '
-                f'fill="{css(shape.color)}"{style}>{_escaped(shape.text)}</text>'
-            )
+            span = f'{font} fill="{css(shape.color)}"{style}>{_escaped(shape.text)}</tspan></text>'
+            place = f'<text x="{shape.x:.1f}" y="{shape.y:.1f}" text-anchor="{shape.anchor}"><tspan '
+            yield (f'{_JOIN}<tspan dx="{shape.font.size / 2:.1f}" ' if shape.follows else place) + span

@@ -1,16 +1,21 @@
 """Turns a step's formulas into each lane's address."""
 
-import numpy as np
+from contextlib import suppress
 
+import numpy as np
+from msgspec.structs import replace
+
+from mmaviz.analysis.guess import guess_layout
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.moves import SharedMove
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
+from mmaviz.layout.tile import TileLayout
 from mmaviz.machine import banks
 from mmaviz.machine.banks import Access
 from mmaviz.machine.trace import Tile
-from mmaviz.notation.c_index import per_lane
+from mmaviz.notation.c_index import LANE, per_lane
 from mmaviz.scene.schema import StepKeys, blame
 
 
@@ -26,9 +31,11 @@ def formula_keys(keys: StepKeys) -> tuple[str, ...]:
 
 def active_lanes(keys: StepKeys, form: SharedMove) -> Array:
     with blame("active"):
-        active = np.ones(WARP, bool) if keys.active is None else per_lane(keys.active) != 0
+        values = np.ones(WARP, int) if keys.active is None else per_lane(keys.active)
+        is_mask = keys.active is not None and not LANE.search(str(keys.active))
+        active = (values >> np.arange(WARP) & 1 if is_mask else values) != 0
         banks.used_lanes(form, active)
-    return active
+    return np.asarray(active)
 
 
 def formula_values(keys: StepKeys, key: str, form: SharedMove, arch: int) -> Array:
@@ -43,6 +50,14 @@ def free_access(keys: StepKeys, form: SharedMove, arch: int, dtype: ElementType)
     [key] = formula_keys(keys)
     offsets = formula_values(keys, key, form, arch) * (dtype.bits if key == "index" else 8)
     return _access(keys, form, arch, offsets, 0, banks.CAPACITY[arch] * 1024, f"shared memory on sm_{arch}")
+
+
+def guessed_layout(keys: StepKeys, form: SharedMove, arch: int, dtype: ElementType) -> TileLayout:
+    """The tile that the formula was written for. Inactive lanes help to show it, where their addresses are valid."""
+    access = free_access(keys, form, arch, dtype)
+    with suppress(Error):
+        access = free_access(replace(keys, active=None), form, arch, dtype)
+    return guess_layout(access, dtype)
 
 
 def tile_access(keys: StepKeys, form: SharedMove, arch: int, tile: Tile) -> Access:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mmaviz.notation.c_index import LANE
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
 from mmaviz.scene.schema import FORMAT, Document
@@ -31,7 +32,7 @@ def open_file(path: Path) -> Opened:
 
 def split_formula(text: str) -> tuple[str, str | None]:
     """An instruction may have an index formula after it; either may be missing."""
-    if "asm" in text or not re.search(r"\b(lane|lane_?id|tid|threadIdx)\b", text, re.IGNORECASE):
+    if "asm" in text or not LANE.search(text):
         return text.strip(), None
     match = re.match(
         r"\s*(?!threadIdx)([a-z]\w*\.[\w.:]+|ldmatrix|stmatrix)[\s,]+(?:at\s+|index\s*=?\s*)?", text, re.IGNORECASE

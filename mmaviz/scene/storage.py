@@ -20,6 +20,9 @@ from mmaviz.scene.validate import read_keys, write_keys
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 100_000
 MAX_DEPTH = 12
+_QUOTE = (
+    "A text needs quotes if it holds ': ' or starts with a sign, and inside braces if it holds a comma or a bracket."
+)
 
 
 class SceneFile(Struct, frozen=True):
@@ -38,7 +41,7 @@ class SceneFile(Struct, frozen=True):
 def read_scene(path: Path) -> SceneFile:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(MAX_BYTES + 1).replace("\N{NO-BREAK SPACE}".encode(), b" ")
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > MAX_BYTES:
@@ -50,8 +53,8 @@ def read_scene(path: Path) -> SceneFile:
         keys = root and yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
         mark = error.context_mark if error.context_mark and "flow" in str(error.context) else error.problem_mark
-        cause = " ".join(filter(None, (error.context, error.problem))).replace("\t", "tab")
-        raise Error(f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {cause[:200]}.") from None
+        cause = " ".join(filter(None, (error.context, error.problem))).replace("\\t", "tab")
+        raise Error(f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {cause[:200]}. {_QUOTE}") from None
     except RecursionError:
         raise Error(f"{path} nests more than {MAX_DEPTH} deep.") from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from mmaviz.analysis.guess import guess_layout, vector_length
+from mmaviz.analysis.guess import vector_length
 from mmaviz.errors import Error, unknown
 from mmaviz.isa.form import Form, RegisterOperand
 from mmaviz.isa.moves import SharedMove
@@ -109,7 +109,7 @@ def _accessed_plan(document: Document, at: int, form: SharedMove, arch: int, def
 def _fitted_layout(step: StepKeys, form: SharedMove, arch: int, dtype: ElementType, by_columns: bool) -> TileLayout:
     given = addresses.formula_keys(step)
     if len(given) == 1:
-        layout = guess_layout(addresses.free_access(step, form, arch, dtype), dtype)
+        layout = addresses.guessed_layout(step, form, arch, dtype)
     else:
         lines, along = (
             max(0, int(addresses.formula_values(step, key, form, arch).max())) for key in given[:: 1 - 2 * by_columns]

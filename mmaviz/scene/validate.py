@@ -1,6 +1,7 @@
 """Turns plain keys into a document, with errors in the scene's own words."""
 
 import re
+from datetime import date
 from typing import Any, get_args
 
 import msgspec
@@ -44,6 +45,10 @@ def read_keys(keys: object) -> Document:
         newer = isinstance(keys["format"], int) and keys["format"] > FORMAT
         advice = "It was saved by a newer mmaviz: upgrade to open it." if newer else f"Write 'format: {FORMAT}'."
         raise SceneError(f"This mmaviz reads format {FORMAT}, not {quoted(keys['format'])}. {advice}", ("format",))
+    keys = {
+        key: str(value) if key == "title" and isinstance(value, int | float | date) else value
+        for key, value in keys.items()
+    }
     tiles = keys.get("tiles")
     # msgspec's paths do not name a mapping's keys, so each tile is checked by itself first.
     for name, tile in tiles.items() if isinstance(tiles, dict) else ():

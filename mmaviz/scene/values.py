@@ -1,7 +1,6 @@
 """Fills a tile with the values that its keys ask for."""
 
 import re
-from math import prod
 from zlib import crc32
 
 import numpy as np
@@ -31,12 +30,14 @@ def tile_patterns(name: str, keys: TileKeys, shape: tuple[int, int], dtype: Elem
     return patterns
 
 
-def _uniform(seed: int, shape: tuple[int, ...]) -> Array:
+def _uniform(seed: int, shape: tuple[int, int]) -> Array:
     """SplitMix64. numpy's generators may change between versions, and a saved scene must keep its values."""
-    state = np.uint64(seed) + np.arange(1, prod(shape) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    # By row and column, so that tiles of one name agree where they overlap, as a comparison needs.
+    draw, row, column = np.indices((2, *shape), np.uint64, sparse=True)
+    state = np.uint64(seed) + (1 + (row << 22 | column) * 2 + draw) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         state = (state ^ state >> shift) * np.uint64(factor)
-    return np.asarray((state >> 11) / 2.0**53).reshape(shape)
+    return np.asarray((state >> 11) / 2.0**53)
 
 
 def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
@@ -52,7 +53,7 @@ def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementTyp
     # Whole numbers up to here are exact in the type.
     low, high = (-(2 << dtype.fraction), 2 << dtype.fraction) if dtype.is_float else formats.integer_range(dtype)
     if preset in ("random", "integers"):
-        first, second = _uniform(crc32(name.encode()) << 32 | keys.seed, (2, *shape))
+        first, second = _uniform(crc32(name.encode()) << 32 | keys.seed, shape)
         if preset == "random" and dtype.is_float:
             return np.asarray(np.sqrt(-2 * np.log1p(-first)) * np.cos(2 * np.pi * second)).clip(-4, 4)
         reach = 3 if preset == "integers" else 255

@@ -70,6 +70,7 @@ def test_presets_and_one_edited_cell_reach_the_result(start):
     user.type("2.5")
     user.press("Return")
     assert floats(user.session.step.result).tolist() == [[17.5 if row == 9 else 16] * 8 for row in range(16)]
+    user.press("Return")
     user.type("x")
     user.press("Return")
     assert "not a number" in user.verdict

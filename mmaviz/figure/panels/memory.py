@@ -13,7 +13,7 @@ from mmaviz.machine.trace import MoveStep, Tile
 
 _GUTTER = 46
 _RULER = 16
-_ROW, _TIGHT_ROW = 22, 14
+_ROW, _TIGHT_ROW = 22, 11
 _PHASE_GAP = 8
 
 
