@@ -4,13 +4,12 @@ from functools import singledispatch
 
 from mmaviz.api import operands as check
 from mmaviz.arrays import Array
-from mmaviz.errors import Error
-from mmaviz.isa.form import Form
+from mmaviz.isa.form import Form, RegisterOperand
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import SharedMove, Transpose
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine import banks, formats, moves
-from mmaviz.machine.multiply import multiply_fragments
+from mmaviz.machine.multiply import multiply
 
 ALL_LANES = 0xFFFFFFFF
 
@@ -27,9 +26,36 @@ def _registers(form: Form, role: str, given: dict[str, object]) -> Array:
 
 @execute.register
 def _multiply(form: Mma, arch: int, given: dict[str, object]) -> Array:
-    check.expect(form.short_name, given, ("a", "b", "c"))
-    a, b, c = check.batched(*((_registers(form, role, given), 2) for role in "abc"))
-    return multiply_fragments(form, arch, a, b, c).view(formats.unsigned(form.operands["d"].register_bits))
+    immediates = form.settle(given)
+    operands = form.operands_with(immediates)
+    described = [role for role in "ab" if f"{role}_descriptor" in given or role not in operands]
+    held = [role for role in operands if role != "d" and role not in described]
+    descriptors = [f"{role}_descriptor" for role in described] * (form.threads > WARP)
+    check.expect(form.short_name, given, (*held, *descriptors, *["shared"] * bool(descriptors)), tuple(immediates))
+    matrices = {role: _matrix(role, operands[role], given[role]) for role in held}
+    for role in described:
+        matrices[role] = described_matrix(form, role, given, immediates)
+    batch = dict(zip(matrices, check.batched(*((matrix, 3) for matrix in matrices.values())), strict=True))
+    d = operands["d"].fragment.scatter(multiply(form, arch, batch, immediates))
+    return formats.pack(d, form.d.bits).view(formats.unsigned(operands["d"].register_bits))
+
+
+def _matrix(role: str, operand: RegisterOperand, given: object) -> Array:
+    """[..., product, row, column]. A side operand is one word a thread, with no axis of registers."""
+    words = check.raw(role, given, 32)[..., None] if len(role) > 1 else given
+    held = check.words(role, words, operand.fragment.threads, operand.registers, operand.register_bits)
+    return operand.fragment.gather(formats.unpack(held, operand.dtype.bits))
+
+
+def described_matrix(form: Mma, role: str, given: dict[str, object], immediates: dict[str, int]) -> Array:
+    """[..., 1, row, column]: the operand that a descriptor reads from "shared"."""
+    from mmaviz.isa.descriptor import Descriptor, operand_slots
+
+    shared, dtype = check.memory("shared", given["shared"]), getattr(form, role)
+    descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
+    slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])
+    whole = shared[..., : shared.shape[-1] // 4 * 4]
+    return formats.unpack(whole, dtype.bits).take(slots[None], axis=-1)
 
 
 @execute.register
@@ -42,9 +68,7 @@ def _transpose(form: Transpose, arch: int, given: dict[str, object]) -> Array:
 @execute.register
 def _move(form: SharedMove, arch: int, given: dict[str, object]) -> Array:
     check.expect(form.short_name, given, ("shared", "addresses", *("a",) * form.store), ("active",))
-    shared = check.raw("shared", given["shared"], 8)
-    if not shared.ndim or not shared.shape[-1]:
-        raise Error("shared must be an array of bytes, [..., byte].")
+    shared = check.memory("shared", given["shared"])
     addresses, active = check.lane_addresses(given["addresses"]), check.lane_mask(given.get("active", ALL_LANES))
     banks.check_addresses(form, arch, addresses, active, shared.shape[-1], "shared memory")
     places = moves.byte_addresses(form, addresses, banks.used_lanes(form, active))

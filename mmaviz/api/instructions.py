@@ -47,7 +47,7 @@ class Instruction:
     def multiply(self, A: object, B: object, C: object = 0) -> Array:
         """A @ B + C with this instruction's arithmetic, on plain matrices. Leading axes are a batch."""
         form = self.form
-        if not isinstance(form, Mma):
+        if not isinstance(form, Mma) or form.sparse or form.scale:
             raise Error(f"{form.short_name} is not a dense matrix multiply.")
         addend = check.numbers("C", C)
         given = (
@@ -62,7 +62,7 @@ class Instruction:
                 patterns.append((formats.encode(values, dtype), 2))
             except Error as error:
                 raise Error(f"{name}: {error}") from None
-        d = multiply(form, self.capability, *check.batched(*patterns))
+        d = multiply(form, self.capability, dict(zip("abc", check.batched(*patterns), strict=True)))
         return d.view(f"<{'f' if form.d.is_float else 'i'}{d.itemsize}")
 
 

@@ -48,6 +48,13 @@ def words(name: str, given: object, threads: int, registers: int, bits: int) -> 
     return shaped(name, raw(name, given, bits), (threads, registers), "thread, register")
 
 
+def memory(name: str, given: object) -> Array:
+    array = raw(name, given, 8)
+    if not array.ndim or not array.shape[-1]:
+        raise Error(f"{name} must be an array of bytes, [..., byte].")
+    return array
+
+
 def lane_addresses(given: object) -> Array:
     return shaped("addresses", integers("addresses", given), (WARP,), "lane").astype(np.int64)
 

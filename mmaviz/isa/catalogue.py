@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from importlib import import_module
+from itertools import chain
 
 from mmaviz.isa import mma, moves
 from mmaviz.isa.form import Form
 
+
+def _later(module: str, function: str = "forms") -> Callable[[], Iterable[Form]]:
+    """A family's module loads only when one of its opcodes is asked for, which keeps start-up short."""
+    return lambda: getattr(import_module(f"mmaviz.isa.{module}"), function)()
+
+
 OPCODES: dict[str, Callable[[], Iterable[Form]]] = {
-    "mma": mma.forms,
+    "mma": lambda: chain(mma.forms(), mma.sparse_forms()),
+    "wgmma": _later("wgmma"),
     "ldmatrix": partial(moves.matrix_forms, store=False),
     "stmatrix": partial(moves.matrix_forms, store=True),
     "movmatrix": moves.transpose_forms,

@@ -1,12 +1,15 @@
 """What every instruction has in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Literal
 
-from mmaviz.errors import unknown
+from mmaviz.errors import Error, quoted, unknown
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import Fragment
+from mmaviz.words import listed
 
 Evidence = Literal["measured", "documented", "modelled"]
 
@@ -58,12 +61,38 @@ class Form(ABC):
         """Its register operands, by their PTX letter."""
 
     @property
+    def layout_evidence(self) -> str:
+        """How its layouts are known; goes on from the word "Layouts"."""
+        return "measured on sm_90"
+
+    @property
+    def immediates(self) -> dict[str, tuple[int, ...]]:
+        """Its constant operands and the values that each may have, the default first."""
+        return {}
+
+    def settle(self, given: Mapping[str, object]) -> dict[str, int]:
+        """Every immediate, from those that are given."""
+        settled = {}
+        for name, allowed in self.immediates.items():
+            value = given.get(name, allowed[0])
+            if not isinstance(value, Integral) or int(value) not in allowed:
+                choices = listed([str(each) for each in sorted(allowed)], "or")
+                raise Error(f"The {name} of {self.short_name} must be {choices}, not {quoted(value)}.")
+            settled[name] = int(value)
+        return settled
+
+    def operands_with(self, immediates: Mapping[str, int]) -> dict[str, RegisterOperand]:
+        """Its register operands, with those whose layout an immediate selects."""
+        return self.operands
+
+    @property
     def short_name(self) -> str:
         """The name without the qualifiers that every form of its kind has."""
         return self.name.replace(".sync.aligned", "")
 
     def operand(self, role: str) -> RegisterOperand:
-        found = self.operands.get(str(role).lower())
+        operands = self.operands_with(self.settle({}))
+        found = operands.get(str(role).lower())
         if found is None:
-            raise unknown(f"register operand of {self.short_name}:", role, self.operands)
+            raise unknown(f"register operand of {self.short_name}:", role, operands)
         return found

@@ -1,6 +1,6 @@
 """The warp-level matrix multiply, `mma.sync`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
@@ -29,6 +29,36 @@ class Mma(Form):
     satfinite: bool = False
     bit_op: str = ""
     rounding: str = ""
+    sparse: str = ""
+    """sp or sp::ordered_metadata: A keeps half of its k elements, and metadata says which."""
+    kind: str = ""
+    scale: ElementType | None = None
+    """The type of the scale factors of a block-scaled form."""
+    scale_vec: int = 0
+    """Scale factors to each row of A and column of B."""
+
+    @property
+    def stored_k(self) -> int:
+        return self.k // 2 if self.sparse else self.k
+
+    @property
+    def chunk(self) -> int:
+        """Elements of a row of a sparse A that one nibble of metadata describes."""
+        return {32: 2, 4: 8}.get(self.a.bits, 4)
+
+    @property
+    def threads(self) -> int:
+        return WARP
+
+    @property
+    def immediates(self) -> dict[str, tuple[int, ...]]:
+        return {"selector": tuple(range(16 * self.chunk // self.k))} if self.sparse else {}
+
+    def operands_with(self, immediates: Mapping[str, int]) -> dict[str, RegisterOperand]:
+        if not self.sparse:
+            return self.operands
+        metadata = metadata_fragment(self.m, self.k // self.chunk, self.a.bits > 8, immediates["selector"])
+        return self.operands | {"metadata": RegisterOperand(U4, metadata)}
 
     @property
     def shape_name(self) -> str:
@@ -41,7 +71,7 @@ class Mma(Form):
 
     @cached_property
     def name(self) -> str:
-        parts = ["mma.sync.aligned", self.shape_name, *self.layouts, "satfinite" * self.satfinite]
+        parts = ["mma", self.sparse, "sync.aligned", self.shape_name, *self.layouts, "satfinite" * self.satfinite]
         parts += [self.d.name, self.a.name, self.b.name, self.c.name, self.rounding]
         return ".".join(filter(None, [*parts, self.bit_op and f"{self.bit_op}.popc"]))
 
@@ -54,11 +84,13 @@ class Mma(Form):
         inputs = (
             self.a.name if self.a.bits > 8 or self.a is B1 else f"{'fp' if self.a.is_float else 'int'}{self.a.bits}"
         )
-        return f"mma, {inputs}"
+        return f"mma{'.sp' * bool(self.sparse)}, {inputs}"
 
     @property
     def summary(self) -> str:
-        what = f"{self.m}×{self.k} {self.a} times {self.k}×{self.n} {self.b} into {self.d}"
+        what = (
+            f"{'sparse ' * bool(self.sparse)}{self.m}×{self.k} {self.a} times {self.k}×{self.n} {self.b} into {self.d}"
+        )
         return f"four products of {what}" if self.has_quad_pairs else what
 
     @cached_property
@@ -68,7 +100,7 @@ class Mma(Form):
         else:
             per_register = max(1, 32 // self.a.bits)
             accumulator = accumulator_fragment(self.m, self.n)
-            a, b = a_fragment(self.m, self.k, per_register), b_fragment(self.k, per_register)
+            a, b = a_fragment(self.m, self.stored_k, per_register), b_fragment(self.k, per_register)
             fragments = a, b, accumulator, accumulator
         dtypes = self.a, self.b, self.c, self.d
         return dict(zip("abcd", map(RegisterOperand, dtypes, fragments), strict=True))
@@ -101,6 +133,16 @@ def accumulator_fragment(m: int, n: int) -> Fragment:
     return a_fragment(m, n, 2)
 
 
+@cache
+def metadata_fragment(m: int, chunks: int, wide_elements: bool, selector: int) -> Fragment:
+    """Where the nibble for each [row, chunk] is. The selector picks among a group's four lanes."""
+    row, chunk = np.ogrid[:m, :chunks]
+    first, lower = row // 16 * WARP + row % 8 * 4 + selector * chunks // 4, row // 8 % 2
+    if wide_elements:
+        return Fragment.held_at(first + chunk // 4, 4 * lower + chunk % 4, m * 2, 8)
+    return Fragment.held_at(first + lower + chunk // 8 * 2, chunk % 8, m * 2, 8)
+
+
 def _quad_pair(shape: tuple[int, int], row: Array, column: Array) -> Fragment:
     return Fragment.tabulate(
         shape, lambda *_: tuple(np.broadcast_arrays(row, column)), product=np.arange(WARP) // 4 % 4
@@ -122,6 +164,17 @@ def _quad_pair_accumulator(dtype: ElementType) -> Fragment:
     if dtype is F16:
         return _quad_pair((8, 8), lane % 4 + upper, slot)
     return _quad_pair((8, 8), (lane & 1) + (slot & 2) + upper, (slot & 5) + (lane & 2))
+
+
+def sparse_forms() -> Iterator[Mma]:
+    """A dense form of 16 rows, with twice its k."""
+    for sparse, dense in product(("sp", "sp::ordered_metadata"), tuple(forms())):
+        if dense.m == 16 and dense.a not in (F64, B1) and (dense.a not in FP8 or dense.k == 32):
+            form = replace(dense, sparse=sparse, k=2 * dense.k, targets=dense.targets & since(80))
+            if dense.a not in FP8 or dense.d is F32:
+                yield form
+            elif sparse != "sp":
+                yield replace(form, targets=since(120))
 
 
 def forms() -> Iterator[Mma]:

@@ -16,9 +16,9 @@ MAX_LENGTH = 20_000
 _TYPE = re.compile(r"(?:[bsuf]|bf|tf)\d+(?:x\d+(?:_p\d+)?)?|u?e\dm\d")
 _SHAPE = re.compile(r"m\d+n\d+(?:k\d+)?")
 # These change what an instruction does, so a shorthand gets them only where no form is without.
-_FLAG = re.compile(r"trans|satfinite|r[zmp]|v\d")
+_FLAG = re.compile(r"trans|satfinite|r[zmp]|v\d|sp(::.*)?")
 # These change nothing that mmaviz shows.
-_NEUTRAL = {"sync", "aligned", "shared", "shared::cta", "volatile", "weak", "rn"}
+_NEUTRAL = {"sync", "aligned", "shared", "shared::cta", "volatile", "mma_async", "weak", "rn"}
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,8 @@ def _spellings(opcode: str) -> list[tuple[Form, _Spelling]]:
 
 def _fits(given: _Spelling, full: _Spelling) -> bool:
     if not given.qualifiers <= full.qualifiers or given.layouts != full.layouts[: len(given.layouts)]:
+        return False
+    if any(flag.startswith("sp") for flag in full.flags - given.flags):
         return False
     if given.complete and given.types == full.types:
         return given.qualifiers == full.qualifiers

@@ -18,7 +18,7 @@ class Fragment:
 
     shape: tuple[int, int]
     coords: Array
-    """[thread, slot, 2]: row and column."""
+    """[thread, slot, 2]: row and column, or -1 in a slot that the instruction does not read."""
     product: Array
     """[thread]: which of the instruction's independent products the thread works on."""
 
@@ -35,6 +35,14 @@ class Fragment:
         slots = shape[0] * shape[1] * (int(product.max()) + 1) // threads
         thread, slot = np.indices((threads, slots))
         return cls(shape, frozen(np.stack(place(thread, slot), axis=-1)), frozen(product))
+
+    @classmethod
+    def held_at(cls, thread: Array, slot: Array, threads: int, slots: int) -> "Fragment":
+        """From the thread and the slot of each [row, column]. The other slots are not read."""
+        thread, slot = np.broadcast_arrays(thread, slot)
+        coords = np.full((threads, slots, 2), -1)
+        coords[thread, slot] = np.moveaxis(np.indices(thread.shape), 0, -1)
+        return cls((thread.shape[0], thread.shape[1]), frozen(coords), frozen(np.zeros(threads, int)))
 
     @property
     def threads(self) -> int:
@@ -57,13 +65,14 @@ class Fragment:
     def positions(self) -> Array:
         """[thread, slot]: row-major position in the stacked matrix."""
         rows, columns = self.shape
-        return frozen((self.product[:, None] * rows + self.coords[..., 0]) * columns + self.coords[..., 1])
+        positions = (self.product[:, None] * rows + self.coords[..., 0]) * columns + self.coords[..., 1]
+        return frozen(np.where(self.coords[..., 0] < 0, -1, positions))
 
     @cached_property
     def holders(self) -> Array:
         """[product, row, column]: thread * slots + slot of the first copy."""
         _, first = np.unique(self.positions, return_index=True)
-        return frozen(first.reshape(self.products, *self.shape))
+        return frozen(first[-self.products * self.shape[0] * self.shape[1] :].reshape(self.products, *self.shape))
 
     @cached_property
     def formulas(self) -> dict[str, str]:

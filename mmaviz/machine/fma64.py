@@ -15,7 +15,7 @@ _INVALID = np.uint64(0xFFF8 << 48).view(np.float64)
 def dot(a: Array, b: Array, c: Array, rounding: str) -> Array:
     """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
     for a_k, b_k in zip(a, b, strict=True):
-        x, y = np.broadcast_arrays(a_k[:, None], b_k[None])
+        x, y = np.broadcast_arrays(a_k, b_k)
         c = _fma(x, y, c, rounding)
     return c
 

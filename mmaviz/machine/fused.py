@@ -1,6 +1,7 @@
 """The tensor core's dot product: exact products, aligned to the largest, cut, summed exactly and rounded once.
 
-Arrays here are indexed a[k, m, batch], b[k, n, batch] and c[m, n, batch]: with the batch innermost,
+Arrays here are indexed a[k, m, 1, batch], b[k, 1, n, batch] and c[m, n, batch]; a sparse A gives each row
+its own b[k, m, n, batch]. With the batch innermost,
 numpy runs long loops whatever the shape. Values travel as float32, which holds every input exactly.
 """
 
@@ -22,12 +23,14 @@ class Adder:
     """Products summed at once; a longer k is a chain of such blocks."""
     kept: int
     """Fraction bits that a term keeps after alignment."""
+    lowest: int
+    """The lowest exponent that terms align to for an f32 result."""
     result_fraction: int = 23
     """Fraction bits of an f32 result."""
 
     def floor(self, result: ElementType) -> int:
         """The lowest exponent that terms align to."""
-        return (4 if result is F16 else -108) - self.kept
+        return self.lowest + 112 * (result is F16)
 
 
 def exponents(values: Array, dtype: ElementType) -> Array:
@@ -48,7 +51,7 @@ def dot(a: Array, b: Array, c: Array, types: tuple[ElementType, ElementType, Ele
         a, b = a.astype(np.float64), b.astype(np.float64)
     for start in range(0, len(a), adder.block):
         k = slice(start, start + adder.block)
-        top = (a_exponents[k, :, None] + b_exponents[k, None]).max(axis=0)
+        top = (a_exponents[k] + b_exponents[k]).max(axis=0)
         np.maximum(top, exponents(c, result), out=top)
         np.maximum(top, adder.floor(result), out=top)
         c = round_sum(_aligned_sum(a[k], b[k], c, power_of_two(adder.kept - top)), result, adder)
@@ -61,7 +64,7 @@ def power_of_two(exponent: Array) -> Array:
 
 def _aligned_sum(a: Array, b: Array, c: Array, scale: Array) -> Array:
     """The exact sum of the terms, each cut toward zero to a multiple of 1 / scale."""
-    terms = a[:, :, None] * b[:, None]
+    terms = a * b
     # A scale past float32's range arises only where every product is zero, or one is infinite.
     terms *= scale if terms.dtype == np.float64 else scale.clip(2.0**-120, 2.0**100).astype(np.float32)
     if np.isfinite(a.sum() + b.sum()) and len(a) <= 16:

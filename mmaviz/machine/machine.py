@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.form import RegisterOperand
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import Transpose
-from mmaviz.machine import formats, moves
+from mmaviz.machine import moves
 from mmaviz.machine.banks import CAPACITY, LINE, Access
 from mmaviz.machine.data import NOTHING, Data, Matrices, Matrix
-from mmaviz.machine.multiply import multiply_fragments
+from mmaviz.machine.multiply import multiply
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Tile, Trace
 
 
@@ -71,9 +70,9 @@ class Machine:
 
     def multiply(self, form: Mma, sources: dict[str, Registers], names: tuple[str, ...]) -> Registers:
         sources = {role: replace(held, dtype=form.operand(role).dtype) for role, held in sources.items()}
-        raw: Array = multiply_fragments(form, self.trace.arch, *(sources[role].data.raw for role in "abc"))
+        inputs = {role: form.operand(role).fragment.gather(held.patterns) for role, held in sources.items()}
         operand = form.operand("d")
-        patterns = operand.fragment.gather(formats.unpack(raw, form.d.bits)).reshape(operand.fragment.stacked_shape)
+        patterns = multiply(form, self.trace.arch, inputs).reshape(operand.fragment.stacked_shape)
         matrix = self.trace.matrices.add("D", form.d, patterns)
         result = Registers(names, self.deal(matrix, operand), form.d)
         self.trace.steps.append(MultiplyStep(form=form, registers={**sources, "d": result}, result=matrix))

@@ -1,6 +1,6 @@
 """Runs a matrix multiply on bit patterns, with the arithmetic of one architecture."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,8 +10,10 @@ from mmaviz.arrays import Array
 from mmaviz.isa.form import Evidence
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import F16, F32, F64, FP8, ElementType
+from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats, fused
 from mmaviz.machine.fused import Adder
+from mmaviz.machine.sparse import kept_columns
 
 _PRODUCTS_IN_CACHE = 1 << 17
 
@@ -40,13 +42,15 @@ def arithmetic(form: Mma, arch: int) -> Arithmetic:
     if form.has_quad_pairs and arch >= 80:
         description = "ordinary f32 additions, as the compiler expands this form"
         return Arithmetic(partial(_expanded_quad_pair, form.d), description, "measured" if arch == 90 else "modelled")
-    evidence: Evidence = "measured" if arch in (70, 80, 89, 90, 100) else "modelled"
-    if form.a in FP8 and arch in (90, 100):
+    evidence: Evidence = "measured" if arch in ((90,) if form.sparse else (70, 80, 89, 90, 100)) else "modelled"
+    if form.a in FP8 and arch in (90, 100) and form.threads == WARP:
         description = "two f16 multiplies and then an addition of C, as the compiler expands fp8"
         return Arithmetic(partial(_expanded_fp8, form.d), description, evidence)
     adder = adder_of(form.a, 70 if form.has_quad_pairs else arch)
     rounding = "to nearest" if form.d is F16 else "toward zero"
-    description = f"blocks of {min(adder.block, form.k)} products, cut to {adder.kept} bits and rounded {rounding}"
+    description = (
+        f"blocks of {min(adder.block, form.stored_k)} products, cut to {adder.kept} bits and rounded {rounding}"
+    )
     return Arithmetic(partial(fused.dot, types=(form.a, form.b, form.d), adder=adder), description, evidence)
 
 
@@ -54,37 +58,34 @@ def adder_of(inputs: ElementType, arch: int) -> Adder:
     """A generation takes a fixed number of bits from a row of A at once."""
     row_bits, kept = (64, 23) if arch == 70 else (128, 24) if arch < 90 else (256, 25)
     if inputs.bits == 8 and arch < 100:
-        return Adder(row_bits // 8, kept=13, result_fraction=13)
-    return Adder(row_bits // inputs.bits, kept)
+        return Adder(row_bits // 8, kept=13, lowest=-108 - kept, result_fraction=13)
+    return Adder(row_bits // inputs.bits, kept, lowest=-108 - kept)
 
 
-def multiply(form: Mma, arch: int, a: Array, b: Array, c: Array) -> Array:
-    """Patterns of D [..., m, n] from those of A [..., m, k], B [..., k, n] and C, with equal leading axes."""
-    (m, k), n = a.shape[-2:], b.shape[-1]
-    a, b, flat_c = a.reshape(-1, m, k), b.reshape(-1, k, n), c.reshape(-1, m, n)
-    d = np.empty(flat_c.shape, formats.unsigned(form.d.bits))
+def multiply(form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Mapping[str, int] = {}) -> Array:
+    """Patterns of D [..., m, n] from those of "a", "b", "c" and any side operands, all with equal leading axes.
+
+    A sparse "a" is packed, and "metadata" holds its nibbles [..., m, chunk].
+    """
+    a, b, c = (matrices[role].reshape(-1, *matrices[role].shape[-2:]) for role in "abc")
+    if immediates.get("scale_a", 1) * immediates.get("scale_b", 1) < 0:
+        a = a ^ a.dtype.type(1 << (form.a.unused + form.a.fraction + form.a.exponent))
+    if not immediates.get("scale_d", 1):
+        c = np.zeros_like(c)
+    kept = kept_columns(form, matrices["metadata"]).reshape(a.shape) if form.sparse else None
+    d = np.empty(c.shape, formats.unsigned(form.d.bits))
     dot = arithmetic(form, arch).dot
-    chunk = max(1, _PRODUCTS_IN_CACHE // (m * n * min(k, 16)))
+    chunk = max(1, _PRODUCTS_IN_CACHE // (form.m * form.n * min(form.k, 16)))
     with np.errstate(all="ignore"):
         for start in range(0, len(d), chunk):
             part = slice(start, start + chunk)
-            total = dot(
-                formats.decode(np.ascontiguousarray(a[part].transpose(2, 1, 0)), form.a),
-                formats.decode(np.ascontiguousarray(b[part].transpose(1, 2, 0)), form.b),
-                formats.decode(np.ascontiguousarray(flat_c[part].transpose(1, 2, 0)), form.c),
-            )
+            columns = formats.decode(np.ascontiguousarray(b[part].transpose(1, 2, 0)), form.b)[:, None]
+            if kept is not None:
+                columns = np.take_along_axis(columns, kept[part].T[:, :, None], axis=0)
+            rows = formats.decode(np.ascontiguousarray(a[part].T), form.a)[:, :, None]
+            total = dot(rows, columns, formats.decode(np.ascontiguousarray(c[part].transpose(1, 2, 0)), form.c))
             d[part] = _result_patterns(total, form.d).transpose(2, 0, 1)
-    return d.reshape(c.shape)
-
-
-def multiply_fragments(form: Mma, arch: int, a: Array, b: Array, c: Array) -> Array:
-    """The bytes of D [..., thread, byte] from the bytes or words that each thread holds of A, B and C."""
-    operands = form.operands
-    matrices = [
-        operands[role].fragment.gather(formats.unpack(held, operands[role].dtype.bits))
-        for role, held in (("a", a), ("b", b), ("c", c))
-    ]
-    return formats.pack(operands["d"].fragment.scatter(multiply(form, arch, *matrices)), form.d.bits)
+    return d.reshape(matrices["c"].shape)
 
 
 def _result_patterns(values: Array, dtype: ElementType) -> Array:
@@ -98,19 +99,22 @@ def _result_patterns(values: Array, dtype: ElementType) -> Array:
 
 def _integer_dot(form: Mma, a: Array, b: Array, c: Array) -> Array:
     # float32 is exact here (no sum reaches 2**24) and runs through BLAS.
-    rows, columns = (
-        a.transpose(2, 1, 0).astype(np.float32, order="C"),
-        b.transpose(2, 0, 1).astype(np.float32, order="C"),
-    )
-    total = rows @ columns
+    if form.sparse:
+        total = (a * b).sum(axis=0)
+    else:
+        rows, columns = (
+            a[:, :, 0].T.astype(np.float32, order="C"),
+            b[:, 0].transpose(2, 0, 1).astype(np.float32, order="C"),
+        )
+        total = (rows @ columns).transpose(1, 2, 0).astype(np.int64)
     if form.bit_op == "xor":
-        total = rows.sum(axis=2, keepdims=True) + columns.sum(axis=1, keepdims=True) - 2 * total
-    exact: Array = total.transpose(1, 2, 0).astype(np.int64) + c
+        total = a.sum(axis=0) + b.sum(axis=0) - 2 * total
+    exact: Array = total + c
     return exact.clip(-(1 << 31), (1 << 31) - 1) if form.satfinite else exact
 
 
 def _expanded_quad_pair(result: ElementType, a: Array, b: Array, c: Array) -> Array:
-    p = a[:, :, None] * b[:, None]
+    p = a * b
     if result is F32:
         return np.asarray(np.float32(0) + p[0] + p[1] + p[2] + p[3] + c)
     return np.asarray((c + (p[0] + p[1])) + (p[2] + p[3]))

@@ -1,0 +1,144 @@
+"""The 64-bit descriptor that tells wgmma and tcgen05.mma where an operand lies in shared memory."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.errors import Error, quoted
+from mmaviz.isa.mma import Mma
+
+PIECE = 16
+"""Bytes that stay together under every swizzle, and the unit of every address in a descriptor."""
+_ADDRESS_MASK = (1 << 18) - 1
+# For wgmma, then tcgen05: the lowest bit of the swizzle field, and the width in bytes that each of its values means.
+_SWIZZLES = {False: (62, {0: 0, 1: 128, 2: 64, 3: 32}), True: (61, {0: 0, 2: 128, 4: 64, 6: 32})}
+
+
+class Field(NamedTuple):
+    name: str
+    low: int
+    bits: int
+    value: int
+    meaning: str
+    ignored: bool
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """All in bytes."""
+
+    start: int
+    leading: int
+    stride: int
+    swizzle: int
+    base_offset: int = 0
+    tcgen05: bool = False
+
+    @classmethod
+    def decode(cls, value: object, tcgen05: bool = False) -> "Descriptor":
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        if not isinstance(value, Integral) or not -(1 << 63) <= int(value) < 1 << 64:
+            raise Error(f"A descriptor is a 64-bit integer, not {quoted(value)}.")
+        word, (low, widths) = int(value) % (1 << 64), _SWIZZLES[tcgen05]
+        if tcgen05 and word >> 46 & 7 != 1:
+            raise Error(
+                f"Bits 46–48 of a tcgen05 descriptor must be 1, but {word:#018x} has {word >> 46 & 7}: is it for wgmma?"
+            )
+        if word >> low not in widths or (tcgen05 and word >> 52 & 1):
+            raise Error(
+                f"{word:#018x} asks for 32-byte swizzle atoms, an absolute LBO "
+                "or an invalid mode, which mmaviz does not model."
+            )
+        start, leading, stride = ((word >> shift & 0x3FFF) * PIECE for shift in (0, 16, 32))
+        return cls(start, leading, stride, widths[word >> low], word >> 49 & 7, tcgen05)
+
+    @property
+    def value(self) -> int:
+        return sum(field.value << field.low for field in self.fields(False, (8, PIECE)))
+
+    def __str__(self) -> str:
+        return f"{self.value:#018x}"
+
+    def fields(self, mn_major: bool, extent: tuple[int, int]) -> list[Field]:
+        """`extent` is what the instruction reads: its lines, and the bytes along each."""
+        width, (lines, length) = self.swizzle or PIECE, extent
+        along, across = ("M or N", "k") if mn_major else ("k", "M or N")
+        next_atom = (f"the next {width} bytes along {along}", length <= width or (bool(self.swizzle) and not mn_major))
+        next_lines = (f"the next 8 along {across}", lines <= 8)
+        leading, stride = (next_lines, next_atom) if mn_major and not self.swizzle else (next_atom, next_lines)
+        low, widths = _SWIZZLES[self.tcgen05]
+        mode = next(code for code, each in widths.items() if each == self.swizzle)
+        return [
+            Field("start", 0, 14, self.start // PIECE, f"byte {self.start:,}", False),
+            Field("LBO", 16, 14, self.leading // PIECE, f"{self.leading:,} bytes to {leading[0]}", leading[1]),
+            Field("SBO", 32, 14, self.stride // PIECE, f"{self.stride:,} bytes to {stride[0]}", stride[1]),
+            *[Field("version", 46, 3, 1, "always 1", False)] * self.tcgen05,
+            Field(
+                "base offset",
+                49,
+                3,
+                self.base_offset,
+                f"the pattern starts at line {self.base_offset} of 8",
+                not self.swizzle,
+            ),
+            Field("swizzle", low, 64 - low, mode, f"{self.swizzle} bytes" if self.swizzle else "none", False),
+        ]
+
+    def addresses(self, mn_major: bool, extent: tuple[int, int]) -> Array:
+        """[line, byte]. A line is one M or N with its bytes along k or, if `mn_major`, one k with its bytes
+        along M or N.
+        """
+        line, byte = np.ogrid[: extent[0], : extent[1]]
+        width = self.swizzle or PIECE
+        next_atom, next_lines = (
+            (self.stride, self.leading) if mn_major and not self.swizzle else (self.leading, self.stride)
+        )
+        if self.swizzle and not mn_major:
+            next_atom = width
+        linear = self.start + line // 8 * next_lines + line % 8 * width + byte // width * next_atom + byte % width
+        return swizzled(linear & _ADDRESS_MASK, self.swizzle, self.base_offset)
+
+    def advanced(self, steps: int, mn_major: bool, extent: tuple[int, int]) -> "Descriptor":
+        """For the operand that many instructions further along k."""
+        if mn_major:
+            step = extent[0] // 8 * (self.stride if self.swizzle else self.leading)
+        else:
+            step = extent[1] if self.swizzle else extent[1] // PIECE * self.leading
+        return replace(self, start=(self.start + steps * step) & _ADDRESS_MASK)
+
+
+def swizzled(addresses: Array, width: int, base_offset: int = 0) -> Array:
+    """The hardware's swizzle of absolute addresses, shared by descriptors and TMA. Its own inverse."""
+    return np.asarray(addresses ^ ((addresses >> 7) - base_offset & max(0, width // PIECE - 1)) * PIECE)
+
+
+def operand_shape(form: Mma, role: str) -> tuple[int, int]:
+    return (form.m, form.stored_k) if role == "a" else (form.k, form.n)
+
+
+def lines_are_rows(role: str, mn_major: bool) -> bool:
+    return (role == "a") != mn_major
+
+
+def operand_extent(form: Mma, role: str, mn_major: bool) -> tuple[int, int]:
+    lines, length = operand_shape(form, role)[:: 1 if lines_are_rows(role, mn_major) else -1]
+    return lines, length * getattr(form, role).bits // 8
+
+
+def operand_slots(form: Mma, role: str, descriptor: Descriptor, mn_major: bool, end: int) -> Array:
+    """[row, column] of A or B: its place in a shared memory of `end` bytes, in elements from address 0."""
+    bits = getattr(form, role).bits
+    addresses = descriptor.addresses(mn_major, operand_extent(form, role, mn_major))
+    if addresses.max() >= end:
+        raise Error(
+            f"The descriptor of {role.upper()} reads byte {addresses.max():,}, but shared memory ends at {end:,}."
+        )
+    if bits >= 8:
+        slots = addresses[:, :: bits // 8] * 8 // bits
+    else:
+        slots = (addresses[..., None] * (8 // bits) + np.arange(8 // bits)).reshape(len(addresses), -1)
+    return np.asarray(slots if lines_are_rows(role, mn_major) else slots.T)

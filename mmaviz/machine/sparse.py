@@ -1,0 +1,48 @@
+"""Between a sparse A's metadata and the columns that it keeps."""
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.errors import Error
+from mmaviz.isa.mma import Mma
+
+
+def kept_columns(form: Mma, nibbles: Array) -> Array:
+    """[..., row, stored k] from [..., row, chunk]. A nibble is two 2-bit indices, the low one first."""
+    indices = np.stack([nibbles & 3, nibbles >> 2], axis=-1).astype(np.intp)
+    _check(form, nibbles, indices)
+    if form.chunk == 2:  # an index counts halves of a tf32
+        within = indices[..., :1] // 2
+    else:  # it counts pairs of 4-bit elements
+        pair = form.chunk // 4
+        within = (indices[..., None] * pair + np.arange(pair)).reshape(*nibbles.shape, -1)
+    return np.asarray(within + np.arange(nibbles.shape[-1])[:, None] * form.chunk).reshape(*nibbles.shape[:-1], -1)
+
+
+def metadata_for(form: Mma, wanted: Array) -> Array:
+    """[row, chunk]: ordered nibbles that keep the wanted elements [row, k], and the lowest others where there
+    is room.
+    """
+    units = wanted.reshape(len(wanted), -1, min(4, form.chunk), max(1, form.chunk // 4)).any(axis=-1)
+    room = units.shape[-1] // 2
+    for row, chunk in np.argwhere(units.sum(axis=-1) > room):
+        what = {2: "1 non-zero", 4: "2 non-zeros", 8: "2 pairs with a non-zero"}[form.chunk]
+        columns = f"{chunk * form.chunk}–{(chunk + 1) * form.chunk - 1}"
+        raise Error(
+            f"A sparse A may have {what} in every {form.chunk} columns, but row {row} has more in columns {columns}."
+        )
+    chosen = np.sort(np.argsort(~units, axis=-1, kind="stable")[..., :room], axis=-1)
+    return np.asarray(4 + 10 * chosen[..., 0] if form.chunk == 2 else chosen[..., 0] | chosen[..., 1] << 2, np.uint8)
+
+
+def _check(form: Mma, nibbles: Array, indices: Array) -> None:
+    """PTX leaves the result of any other nibble undefined."""
+    if form.chunk == 2:
+        bad, rule = (nibbles != 4) & (nibbles != 14), "tf32 takes only 0x4 and 0xe"
+    elif form.sparse != "sp":
+        bad, rule = indices[..., 0] >= indices[..., 1], "with ordered metadata its low index must be the smaller"
+    else:
+        bad, rule = indices[..., 0] == indices[..., 1], "its two indices must differ"
+    if bad.any():
+        at = tuple(np.argwhere(bad)[0])
+        raise Error(f"The metadata nibble for row {at[-2]}, chunk {at[-1]} is {nibbles[at]:#x}: {rule}.")
