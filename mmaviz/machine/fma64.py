@@ -7,27 +7,30 @@ from fractions import Fraction
 import numpy as np
 
 from mmaviz.arrays import Array
+from mmaviz.machine.additions import Addition, Products, report
 
 _QUIET = np.uint64(1 << 51)
 _INVALID = np.uint64(0xFFF8 << 48).view(np.float64)
+_MODES = {"": "to nearest even", "rz": "toward zero", "rm": "down", "rp": "up"}
 
 
 def dot(a: Array, b: Array, c: Array, rounding: str) -> Array:
     """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
-    for a_k, b_k in zip(a, b, strict=True):
-        x, y = np.broadcast_arrays(a_k, b_k)
-        c = _fma(x, y, c, rounding)
+    for k in range(len(a)):
+        x, y = np.broadcast_arrays(a[k], b[k])
+        product = Products(a, b, slice(k, k + 1))
+        c = report(Addition("fma", product, (c,), _fma(x, y, c, rounding), f"{_MODES[rounding]} to f64"))
     return c
 
 
 def _fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
-    high, low = _two_product(x, y)
-    total, error = _two_sum(c, high)
-    tail, rest = _two_sum(error, low)
+    high, low = two_product(x, y)
+    total, error = two_sum(c, high)
+    tail, rest = two_sum(error, low)
     # Rounding the tail to odd makes the last addition the only rounding that counts (Boldo and Melquiond).
     even = (rest != 0) & (tail.view(np.int64) & 1 == 0)
     tail = np.where(even, np.nextafter(tail, np.copysign(np.inf, rest)), tail)
-    result, excess = _two_sum(total, tail)
+    result, excess = two_sum(total, tail)
     if rounding:
         result = _direct(result, np.sign(excess), rounding)
     size = np.abs(high)
@@ -38,13 +41,13 @@ def _fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
     return result
 
 
-def _two_sum(x: Array, y: Array) -> tuple[Array, Array]:
+def two_sum(x: Array, y: Array) -> tuple[Array, Array]:
     total = x + y
     y_part = total - x
     return total, (x - (total - y_part)) + (y - y_part)
 
 
-def _two_product(x: Array, y: Array) -> tuple[Array, Array]:
+def two_product(x: Array, y: Array) -> tuple[Array, Array]:
     (x_high, x_low), (y_high, y_low) = _halves(x), _halves(y)
     high = x * y
     return high, ((x_high * y_high - high) + x_high * y_low + x_low * y_high) + x_low * y_low

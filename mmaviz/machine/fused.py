@@ -11,6 +11,7 @@ import numpy as np
 
 from mmaviz.arrays import Array
 from mmaviz.isa.types import F16, ElementType
+from mmaviz.machine.additions import Addition, Products, report
 
 _NO_EXPONENT = -1000
 
@@ -32,6 +33,11 @@ class Adder:
         """The lowest exponent that terms align to."""
         return self.lowest + 112 * (result is F16)
 
+    def rounding(self, result: ElementType) -> str:
+        if result is F16:
+            return "to nearest even to f16"
+        return "toward zero to f32" + f" with {self.result_fraction} fraction bits" * (self.result_fraction < 23)
+
 
 def exponents(values: Array, dtype: ElementType) -> Array:
     """The exponent as the type stores it: subnormals have the lowest, and a zero has none."""
@@ -42,19 +48,32 @@ def exponents(values: Array, dtype: ElementType) -> Array:
     return stored
 
 
-def dot(a: Array, b: Array, c: Array, types: tuple[ElementType, ElementType, ElementType], adder: Adder) -> Array:
-    """a · b + c, given the types of a, b and the result."""
+def dot(
+    a: Array,
+    b: Array,
+    c: Array | None,
+    types: tuple[ElementType, ElementType, ElementType],
+    adder: Adder,
+    only: Array | slice = slice(None),
+) -> Array:
+    """a · b + c, given the types of a, b and the result. `only` selects along k."""
     a_type, b_type, result = types
-    a_exponents, b_exponents = exponents(a, a_type), exponents(b, b_type)
+    ks, rows, columns = np.arange(len(a))[only], a[only], b[only]
+    a_exponents, b_exponents = exponents(rows, a_type), exponents(columns, b_type)
     if a_type.exponent > 5:
         # Products of bf16 or tf32 pass float32's range.
-        a, b = a.astype(np.float64), b.astype(np.float64)
-    for start in range(0, len(a), adder.block):
+        rows, columns = rows.astype(np.float64), columns.astype(np.float64)
+    addends = () if c is None else (c,)
+    if c is None:
+        c = np.zeros(1, np.float32)
+    for start in range(0, len(ks), adder.block):
         k = slice(start, start + adder.block)
         top = (a_exponents[k] + b_exponents[k]).max(axis=0)
         np.maximum(top, exponents(c, result), out=top)
         np.maximum(top, adder.floor(result), out=top)
-        c = round_sum(_aligned_sum(a[k], b[k], c, power_of_two(adder.kept - top)), result, adder)
+        c = round_sum(_aligned_sum(rows[k], columns[k], c, power_of_two(adder.kept - top)), result, adder)
+        report(Addition("block", Products(a, b, ks[k]), addends, c, adder.rounding(result), top, adder.kept))
+        addends = (c,)
     return c
 
 

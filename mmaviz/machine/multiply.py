@@ -12,6 +12,7 @@ from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import F16, F32, F64, FP8, ElementType
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats, fused
+from mmaviz.machine.additions import Addition, Products, report
 from mmaviz.machine.fused import Adder
 from mmaviz.machine.sparse import kept_columns
 
@@ -110,19 +111,32 @@ def _integer_dot(form: Mma, a: Array, b: Array, c: Array) -> Array:
     if form.bit_op == "xor":
         total = a.sum(axis=0) + b.sum(axis=0) - 2 * total
     exact: Array = total + c
-    return exact.clip(-(1 << 31), (1 << 31) - 1) if form.satfinite else exact
+    result = exact.clip(-(1 << 31), (1 << 31) - 1) if form.satfinite else exact.astype(np.int32)
+    return report(Addition("sum", Products(a, b), (c,), result, f"{'clamped' if form.satfinite else 'wrapped'} to s32"))
 
 
 def _expanded_quad_pair(result: ElementType, a: Array, b: Array, c: Array) -> Array:
     p = a * b
+    first, second = Products(a, b, slice(2)), Products(a, b, slice(2, 4))
     if result is F32:
-        return np.asarray(np.float32(0) + p[0] + p[1] + p[2] + p[3] + c)
-    return np.asarray((c + (p[0] + p[1])) + (p[2] + p[3]))
+        total = _add(np.float32(0) + p[0] + p[1], products=first)
+        for k in (2, 3):
+            total = _add(total + p[k], total, products=Products(a, b, slice(k, k + 1)))
+        return _add(total + c, total, c)
+    low, high = _add(p[0] + p[1], products=first), _add(p[2] + p[3], products=second)
+    total = _add(c + low, c, low)
+    total = _add(total + high, total, high)
+    return report(Addition("conversion", None, (total,), total.astype(np.float16), "to nearest even to f16"))
+
+
+def _add(total: Array, *addends: Array, products: Products | None = None, result: ElementType = F32) -> Array:
+    """Report an ordinary IEEE addition."""
+    return report(Addition("addition", products, addends, total, f"to nearest even to {result}"))
 
 
 def _expanded_fp8(result: ElementType, a: Array, b: Array, c: Array) -> Array:
-    total = np.zeros_like(c)
+    block = partial(fused.dot, a, b, types=(F16, F16, result), adder=adder_of(F16, 90))
     first_pair = np.arange(len(a)) % 4 < 2
-    for half in (first_pair, ~first_pair):
-        total = fused.dot(a[half], b[half], total, (F16, F16, result), adder_of(F16, 90))
-    return np.asarray(total + c if result is F32 else total.astype(np.float64) + c)
+    total = block(block(None, only=first_pair), only=~first_pair)
+    rounded = total + c if result is F32 else (total.astype(np.float64) + c).astype(np.float16)
+    return _add(rounded, total, c, result=result)
