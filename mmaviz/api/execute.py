@@ -1,6 +1,7 @@
 """Runs each kind of instruction on raw words."""
 
 from functools import singledispatch
+from importlib import import_module
 
 from mmaviz.api import operands as check
 from mmaviz.arrays import Array
@@ -16,16 +17,26 @@ ALL_LANES = 0xFFFFFFFF
 
 @singledispatch
 def execute(form: Form, arch: int, given: dict[str, object]) -> Array:
-    raise NotImplementedError(form.name)
+    return _first_use(form, arch, given)
 
 
-def _registers(form: Form, role: str, given: dict[str, object]) -> Array:
+def _first_use(form: Form, arch: int, given: dict[str, object]) -> Array:
+    """The rarer kinds register themselves on first use, which keeps start-up short."""
+    import_module(f"mmaviz.api.execute_{'tcgen05' if form.name.startswith('tcgen05') else 'copies'}")
+    if execute.dispatch(type(form)) in (execute.dispatch(Form), _multiply):
+        raise NotImplementedError(form.name)
+    return execute(form, arch, given)
+
+
+def registers(form: Form, role: str, given: dict[str, object]) -> Array:
     operand = form.operands[role]
     return check.words(role, given[role], operand.fragment.threads, operand.registers, operand.register_bits)
 
 
 @execute.register
 def _multiply(form: Mma, arch: int, given: dict[str, object]) -> Array:
+    if not form.operands:  # D is in tensor memory
+        return _first_use(form, arch, given)
     immediates = form.settle(given)
     operands = form.operands_with(immediates)
     described = [role for role in "ab" if f"{role}_descriptor" in given or role not in operands]
@@ -54,6 +65,8 @@ def described_matrix(form: Mma, role: str, given: dict[str, object], immediates:
     shared, dtype = check.memory("shared", given["shared"]), getattr(form, role)
     descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
     slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])
+    if dtype.value_bits < dtype.bits == 8:
+        return formats.unpack_padded(shared, dtype.value_bits).take(slots[None], axis=-1) << dtype.unused
     whole = shared[..., : shared.shape[-1] // 4 * 4]
     return formats.unpack(whole, dtype.bits).take(slots[None], axis=-1)
 
@@ -61,7 +74,7 @@ def described_matrix(form: Mma, role: str, given: dict[str, object], immediates:
 @execute.register
 def _transpose(form: Transpose, arch: int, given: dict[str, object]) -> Array:
     check.expect(form.short_name, given, ("a",))
-    held = formats.unpack(_registers(form, "a", given), 8)
+    held = formats.unpack(registers(form, "a", given), 8)
     return formats.unpack(held[(..., *moves.transpose_index(form))], 32)
 
 

@@ -22,12 +22,22 @@ OPCODES: dict[str, Callable[[], Iterable[Form]]] = {
     "movmatrix": moves.transpose_forms,
     "ld": partial(moves.lane_forms, store=False),
     "st": partial(moves.lane_forms, store=True),
+    "tcgen05": _later("tcgen05"),
+    "wmma": _later("wmma"),
+    "cp": _later("copies"),
 }
+_RARE = {"mma": _later("blackwell")}
+"""Further forms, which a spelling is held against only if it fits none of its opcode's others."""
+
+
+@cache
+def common_forms_of(opcode: str) -> tuple[Form, ...]:
+    return tuple(OPCODES[opcode]())
 
 
 @cache
 def forms_of(opcode: str) -> tuple[Form, ...]:
-    return tuple(OPCODES[opcode]())
+    return common_forms_of(opcode) + (tuple(_RARE[opcode]()) if opcode in _RARE else ())
 
 
 def catalogue(arch: int | None = None) -> list[Form]:
@@ -42,4 +52,4 @@ def search(text: str, arch: int | None = None) -> list[Form]:
 
 @cache
 def _haystack(form: Form) -> str:
-    return f"{form.name} {form.family} {form.summary}".lower()
+    return f"{form.unique_name} {form.family} {form.summary}".lower()

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from mmaviz.errors import Error, quoted
 from mmaviz.isa import targets
-from mmaviz.isa.catalogue import OPCODES, forms_of
+from mmaviz.isa.catalogue import OPCODES, common_forms_of, forms_of
 from mmaviz.isa.form import Form
 from mmaviz.isa.types import ALIASES
 from mmaviz.words import listed, plain
@@ -53,12 +53,12 @@ def find(text: str, arch: int | None = None) -> Form:
     if len(text) > MAX_LENGTH:
         raise Error(f"An instruction's text is limited to {MAX_LENGTH:,} characters.")
     spelling = _split(plain(text))
-    matches = [form for form, full in _spellings(spelling.opcode) if _fits(spelling, full)]
+    matches = _matches(spelling, rare=False) or _matches(spelling, rare=True)
     if not matches:
         raise _refusal(text, spelling, arch)
     # A shorthand never gains a flag just to suit the architecture.
-    fewest = min(len(_split(form.name).flags) for form in matches)
-    matches = [form for form in matches if len(_split(form.name).flags) == fewest]
+    fewest = min(len(_split(form.unique_name).flags) for form in matches)
+    matches = [form for form in matches if len(_split(form.unique_name).flags) == fewest]
     for form in matches:
         if arch is None or arch in form.targets:
             return form
@@ -68,7 +68,7 @@ def find(text: str, arch: int | None = None) -> Form:
 
 @lru_cache(maxsize=8192)
 def _split(text: str) -> _Spelling:
-    mnemonic = re.split(r"[{\[%$;,]", text.lower(), maxsplit=1)[0]
+    mnemonic = re.split(r"[{\[%$;,]", _respelled(text.lower()), maxsplit=1)[0]
     mnemonic = re.sub(r"(?<![^.\s])(\d+)[x*](\d+)[x*](\d+)\b", r"m\1n\2k\3", mnemonic)
     words = [ALIASES.get(word, word) for word in re.findall(r"[^.\s]+", mnemonic)] or [""]
     if _SHAPE.fullmatch(words[0]):
@@ -79,13 +79,30 @@ def _split(text: str) -> _Spelling:
     return _Spelling(words[0], types, layouts, qualifiers, complete="aligned" in words and bool(types))
 
 
+def _respelled(text: str) -> str:
+    if re.match(r"\s*(?:cp|tma)\b", text):
+        from mmaviz.isa.copies import respelled
+
+        return respelled(text)
+    # wmma has the same fragments in either state space.
+    return text.replace(".global", "") if text.lstrip().startswith("wmma") else text
+
+
 @cache
-def _known_spellings(opcode: str) -> list[tuple[Form, _Spelling]]:
-    return [(form, _split(form.name)) for form in forms_of(opcode)]
+def _known_spellings(opcode: str, rare: bool) -> list[tuple[Form, _Spelling]]:
+    return [(form, _split(form.unique_name)) for form in (forms_of if rare else common_forms_of)(opcode)]
 
 
-def _spellings(opcode: str) -> list[tuple[Form, _Spelling]]:
-    return _known_spellings(opcode) if opcode in OPCODES else []
+def _spellings(opcode: str, rare: bool = True) -> list[tuple[Form, _Spelling]]:
+    return _known_spellings(opcode, rare) if opcode in OPCODES else []
+
+
+def _matches(given: _Spelling, rare: bool) -> list[Form]:
+    known = _spellings(given.opcode, rare)
+    if width := re.match(r"m\d+n(\d{1,3})k", given.shape or ""):
+        resized = ((form, full, form.with_width(int(width[1]))) for form, full in known)
+        known = [(new, full if new is form else _split(new.unique_name)) for form, full, new in resized]
+    return [form for form, full in known if _fits(given, full)]
 
 
 def _fits(given: _Spelling, full: _Spelling) -> bool:

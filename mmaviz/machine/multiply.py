@@ -1,7 +1,7 @@
 """Runs a matrix multiply on bit patterns, with the arithmetic of one architecture."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -23,8 +23,8 @@ _PRODUCTS_IN_CACHE = 1 << 17
 class Arithmetic:
     """How one instruction computes on one architecture."""
 
-    dot: Callable[[Array, Array, Array], Array]
-    """Values in and out, indexed as in `fused`."""
+    dot: Callable[..., Array]
+    """Values in and out, indexed as in `fused`: a, b, c and, if it is block-scaled, the two scale factors."""
     description: str
     evidence: Evidence
 
@@ -44,15 +44,31 @@ def arithmetic(form: Mma, arch: int) -> Arithmetic:
         description = "ordinary f32 additions, as the compiler expands this form"
         return Arithmetic(partial(_expanded_quad_pair, form.d), description, "measured" if arch == 90 else "modelled")
     evidence: Evidence = "measured" if arch in ((90,) if form.sparse else (70, 80, 89, 90, 100)) else "modelled"
+    if form.kind:
+        evidence = "modelled"
+    if form.scale:
+        return _scaled_arithmetic(form, form.scale, arch)
     if form.a in FP8 and arch in (90, 100) and form.threads == WARP:
         description = "two f16 multiplies and then an addition of C, as the compiler expands fp8"
         return Arithmetic(partial(_expanded_fp8, form.d), description, evidence)
     adder = adder_of(form.a, 70 if form.has_quad_pairs else arch)
-    rounding = "to nearest" if form.d is F16 else "toward zero"
-    description = (
-        f"blocks of {min(adder.block, form.stored_k)} products, cut to {adder.kept} bits and rounded {rounding}"
-    )
-    return Arithmetic(partial(fused.dot, types=(form.a, form.b, form.d), adder=adder), description, evidence)
+    adder = replace(adder, block=min(adder.block, form.pass_k))
+    rounding = "to nearest" if form.sum_type is F16 else "toward zero"
+    description = f"blocks of {adder.block} products, cut to {adder.kept} bits and rounded {rounding}"
+    dot = partial(fused.dot, types=(form.a, form.b, form.sum_type), adder=adder)
+    if form.sum_type is not form.d:
+        return Arithmetic(lambda a, b, c: _to_f16(dot(a, b, c)), f"{description}, then converted to f16", evidence)
+    return Arithmetic(dot, description, evidence)
+
+
+def _scaled_arithmetic(form: Mma, scale: ElementType, arch: int) -> Arithmetic:
+    from mmaviz.machine import scaled
+
+    adder, terms = adder_of(form.a, arch), f"{form.stored_k} scaled products"
+    if form.a.bits == 4:
+        adder, terms = scaled.RUN_ADDER, f"scaled exact sums of {scaled.RUN} products"
+    description = f"{terms}, cut to {adder.kept} bits and rounded toward zero"
+    return Arithmetic(partial(scaled.dot, form=form, scale=scale, adder=adder), description, "modelled")
 
 
 def adder_of(inputs: ElementType, arch: int) -> Adder:
@@ -66,7 +82,8 @@ def adder_of(inputs: ElementType, arch: int) -> Adder:
 def multiply(form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Mapping[str, int] = {}) -> Array:
     """Patterns of D [..., m, n] from those of "a", "b", "c" and any side operands, all with equal leading axes.
 
-    A sparse "a" is packed, and "metadata" holds its nibbles [..., m, chunk].
+    A sparse "a" is packed, and "metadata" holds its nibbles [..., m, chunk]. A block-scaled form takes
+    "sfa" [..., m, scale_vec] and "sfb" [..., scale_vec, n].
     """
     a, b, c = (matrices[role].reshape(-1, *matrices[role].shape[-2:]) for role in "abc")
     if immediates.get("scale_a", 1) * immediates.get("scale_b", 1) < 0:
@@ -74,6 +91,7 @@ def multiply(form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Ma
     if not immediates.get("scale_d", 1):
         c = np.zeros_like(c)
     kept = kept_columns(form, matrices["metadata"]).reshape(a.shape) if form.sparse else None
+    scales = _scale_factors(form, matrices)
     d = np.empty(c.shape, formats.unsigned(form.d.bits))
     dot = arithmetic(form, arch).dot
     chunk = max(1, _PRODUCTS_IN_CACHE // (form.m * form.n * min(form.k, 16)))
@@ -84,9 +102,19 @@ def multiply(form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Ma
             if kept is not None:
                 columns = np.take_along_axis(columns, kept[part].T[:, :, None], axis=0)
             rows = formats.decode(np.ascontiguousarray(a[part].T), form.a)[:, :, None]
-            total = dot(rows, columns, formats.decode(np.ascontiguousarray(c[part].transpose(1, 2, 0)), form.c))
+            addend = formats.decode(np.ascontiguousarray(c[part].transpose(1, 2, 0)), form.c)
+            total = dot(rows, columns, addend, *(each[..., part] for each in scales))
             d[part] = _result_patterns(total, form.d).transpose(2, 0, 1)
     return d.reshape(matrices["c"].shape)
+
+
+def _scale_factors(form: Mma, matrices: Mapping[str, Array]) -> tuple[Array, ...]:
+    """Their values, indexed as in `scaled`."""
+    if not form.scale:
+        return ()
+    sfa = formats.decode(matrices["sfa"], form.scale).reshape(-1, form.m, form.scale_vec)
+    sfb = formats.decode(matrices["sfb"], form.scale).reshape(-1, form.scale_vec, form.n)
+    return sfa.T[:, :, None], sfb.transpose(1, 2, 0)[:, None]
 
 
 def _result_patterns(values: Array, dtype: ElementType) -> Array:
@@ -125,7 +153,10 @@ def _expanded_quad_pair(result: ElementType, a: Array, b: Array, c: Array) -> Ar
         return _add(total + c, total, c)
     low, high = _add(p[0] + p[1], products=first), _add(p[2] + p[3], products=second)
     total = _add(c + low, c, low)
-    total = _add(total + high, total, high)
+    return _to_f16(_add(total + high, total, high))
+
+
+def _to_f16(total: Array) -> Array:
     return report(Addition("conversion", None, (total,), total.astype(np.float16), "to nearest even to f16"))
 
 
