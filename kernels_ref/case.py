@@ -11,7 +11,7 @@ import numpy as np
 import mmaviz
 from mmaviz.arrays import Array
 
-RESULT_NAMES = ("d", "shared_after")
+RESULT_NAMES = ("d", "shared_after", "global_after")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,17 +2,22 @@
 
 import ctypes
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.layout.fragment import WARP
+from mmaviz.machine.tma import FILLS, SWIZZLES, TensorMap
 
 LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 OLDEST_DRIVER = 12080  # CUDA 12.8 is the first to read PTX 8.7, which the fp8 forms need
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+TENSOR_MAP_BYTES = 128
+# CUtensorMapDataType. An integer or fp8 is only copied, so the unsigned type of its width serves.
+_FLOAT_CODES, _UNSIGNED_CODES = {"f16": 6, "f32": 7, "tf32": 7, "f64": 8, "bf16": 9}, {8: 0, 16: 1, 32: 2, 64: 4}
 
 
 class Gpu:
@@ -53,6 +58,28 @@ class Gpu:
             self._call("cuMemFree_v2", pointer)
         self._call("cuModuleUnload", module)
         return arrays[-1]
+
+    @contextmanager
+    def resident(self, array: Array) -> Iterator[int]:
+        """The device address of a copy of the array, which is copied back into it afterwards."""
+        size = ctypes.c_size_t(array.nbytes)
+        pointer = self._handle("cuMemAlloc_v2", size)
+        self._call("cuMemcpyHtoD_v2", pointer, array.ctypes, size)
+        yield pointer.value or 0
+        self._call("cuMemcpyDtoH_v2", array.ctypes, pointer, size)
+        self._call("cuMemFree_v2", pointer)
+
+    def encode(self, tensor_map: TensorMap, address: int) -> Array:
+        """The driver's opaque bytes for a tensor at that device address."""
+        room = np.zeros(2 * TENSOR_MAP_BYTES, np.uint8)
+        encoded = room[-room.ctypes.data % TENSOR_MAP_BYTES :][:TENSOR_MAP_BYTES]
+        dtype, rank = tensor_map.dtype, tensor_map.rank
+        sizes = [np.array(each, np.uint64) for each in (tensor_map.shape[::-1], (*tensor_map.byte_strides[-2::-1], 0))]
+        steps = [np.array(each, np.uint32) for each in (tensor_map.box[::-1], [1] * rank)]
+        tensor = _FLOAT_CODES.get(dtype.name, _UNSIGNED_CODES[dtype.bits]), rank, ctypes.c_void_p(address)
+        modes = 0, SWIZZLES.index(tensor_map.swizzle), 0, FILLS.index(tensor_map.fill)
+        self._call("cuTensorMapEncodeTiled", encoded.ctypes, *tensor, *(each.ctypes for each in sizes + steps), *modes)
+        return encoded
 
     def _call(self, function: str, *arguments: object) -> None:
         if status := getattr(self._library, function)(*arguments):

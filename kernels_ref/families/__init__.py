@@ -5,17 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from kernels_ref.families import mma, movmatrix, shared_moves
+from kernels_ref.families import async_copy, mma, movmatrix, shared_moves, tma, wmma
 from kernels_ref.probe import Probe
+from mmaviz.isa.copies import AsyncCopy, TensorCopy
 from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import LaneMove, MatrixMove, Transpose
+from mmaviz.isa.wmma import Wmma, WmmaMove
 
 PROBES: dict[type[Form], Callable[[Any, np.random.Generator, int], Iterator[Probe]]] = {
     Mma: mma.probes,
     MatrixMove: shared_moves.probes,
     LaneMove: shared_moves.probes,
     Transpose: movmatrix.probes,
+    Wmma: wmma.multiply_probes,
+    WmmaMove: wmma.move_probes,
+    AsyncCopy: async_copy.probes,
+    TensorCopy: tma.probes,
 }
 
 
