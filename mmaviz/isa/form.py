@@ -90,6 +90,15 @@ class Form(ABC):
         """The name without the qualifiers that every form of its kind has."""
         return self.name.replace(".sync.aligned", "")
 
+    @property
+    def unique_name(self) -> str:
+        """The full spelling, with whatever tells the form from others that PTX spells alike."""
+        return self.name
+
+    def with_width(self, n: int) -> "Form":
+        """The same form with that N, where the catalogue lists one N for all and this one is legal. Else itself."""
+        return self
+
     def operand(self, role: str) -> RegisterOperand:
         operands = self.operands_with(self.settle({}))
         found = operands.get(str(role).lower())

@@ -47,6 +47,16 @@ class Mma(Form):
         return {32: 2, 4: 8}.get(self.a.bits, 4)
 
     @property
+    def sum_type(self) -> ElementType:
+        """The type that the tensor core rounds its sums to."""
+        return self.d
+
+    @property
+    def pass_k(self) -> int:
+        """Products that one machine instruction adds up."""
+        return self.stored_k
+
+    @property
     def threads(self) -> int:
         return WARP
 
@@ -69,11 +79,16 @@ class Mma(Form):
         """Volta's form, in which four groups of eight lanes each compute a product of their own."""
         return self.a is F16 and self.m == 8
 
+    @property
+    def kind_qualifiers(self) -> list[str]:
+        scaling = ["block_scale", f"scale_vec::{self.scale_vec}X"] if self.scale else []
+        return [f"kind::{self.kind}", *scaling] if self.kind else []
+
     @cached_property
     def name(self) -> str:
         parts = ["mma", self.sparse, "sync.aligned", self.shape_name, *self.layouts, "satfinite" * self.satfinite]
-        parts += [self.d.name, self.a.name, self.b.name, self.c.name, self.rounding]
-        return ".".join(filter(None, [*parts, self.bit_op and f"{self.bit_op}.popc"]))
+        parts += self.kind_qualifiers + [each.ptx_name for each in (self.d, self.a, self.b, self.c, self.scale) if each]
+        return ".".join(filter(None, [*parts, self.rounding, self.bit_op and f"{self.bit_op}.popc"]))
 
     @property
     def short_name(self) -> str:
@@ -88,9 +103,10 @@ class Mma(Form):
 
     @property
     def summary(self) -> str:
-        what = (
-            f"{'sparse ' * bool(self.sparse)}{self.m}×{self.k} {self.a} times {self.k}×{self.n} {self.b} into {self.d}"
-        )
+        a, b = f"{self.m}×{self.k} {self.a.ptx_name}", f"{self.k}×{self.n} {self.b.ptx_name}"
+        what = f"{'sparse ' * bool(self.sparse)}{a} times {b} into {self.d}"
+        if self.scale:
+            return f"{what}, with one {self.scale} scale factor to every {self.k // self.scale_vec} along k"
         return f"four products of {what}" if self.has_quad_pairs else what
 
     @cached_property

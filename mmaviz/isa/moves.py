@@ -22,6 +22,8 @@ class SharedMove(Form):
     """A warp's load or store. Each of the first `suppliers` lanes gives the address of `width` bytes."""
 
     store: bool
+    packed_bits: int = 0
+    """6 or 4 where a load widens elements of that size to a byte each; `wiring` then has the byte each starts in."""
 
     @property
     @abstractmethod
@@ -87,19 +89,77 @@ class MatrixMove(SharedMove):
     def dtype(self) -> ElementType:
         return F16
 
+    @property
+    def _matrix(self) -> Array:
+        """[lane, slot, 2]: the row and the column in memory, for one matrix."""
+        return _block(self.trans).coords
+
     @cached_property
     def operands(self) -> dict[str, RegisterOperand]:
         """The matrices as they lie in memory, one above the other: row r is the one whose address lane r gives."""
-        block = _block(self.trans).coords
+        block, rows = self._matrix, self.suppliers // self.matrices
 
         def place(lane: Array, slot: Array) -> tuple[Array, Array]:
-            return block[lane, slot % 2, 0] + slot // 2 * 8, block[lane, slot % 2, 1]
+            matrix, within = np.divmod(slot, block.shape[1])
+            return block[lane, within, 0] + matrix * rows, block[lane, within, 1]
 
-        return {self.role: RegisterOperand(self.dtype, Fragment.tabulate((self.suppliers, 8), place))}
+        shape = self.suppliers, self.width * 8 // self.dtype.bits
+        return {self.role: RegisterOperand(self.dtype, Fragment.tabulate(shape, place))}
 
     @cached_property
     def wiring(self) -> Array:
         return _byte_positions(self.operands[self.role])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByteMatrixMove(MatrixMove):
+    """Blackwell's forms, with a byte of a register to each element. A matrix lies in memory as rows of 16."""
+
+    rows: int
+
+    @property
+    def shape_name(self) -> str:
+        return f"m16n{self.rows}" if self.trans else f"m{self.rows}n16"
+
+    @cached_property
+    def name(self) -> str:
+        types = f"b8x16.b{self.packed_bits}x16_p{128 - 16 * self.packed_bits}" if self.packed_bits else "b8"
+        return f"{self.family}.sync.aligned.{self.shape_name}.x{self.matrices}{'.trans' * self.trans}.shared.{types}"
+
+    @property
+    def short_name(self) -> str:
+        return self.name.replace(".sync.aligned", "").replace(".shared", "")
+
+    @property
+    def summary(self) -> str:
+        size = self.shape_name[1:].replace("n", "×")
+        what = f"one {size} matrix" if self.matrices == 1 else f"{self.matrices} {size} matrices"
+        elements = f"{self.packed_bits}-bit elements into a byte each" if self.packed_bits else "8-bit elements"
+        return f"{'stores' if self.store else 'loads'} {what} of {elements}{', transposed' * self.trans}"
+
+    @property
+    def layout_evidence(self) -> str:
+        return "documented"
+
+    @property
+    def suppliers(self) -> int:
+        return self.rows * self.matrices
+
+    @property
+    def dtype(self) -> ElementType:
+        return U8
+
+    @property
+    def _matrix(self) -> Array:
+        """A load gives the layout of an 8-bit A. A store takes that of an accumulator."""
+        if self.trans:
+            return a_fragment(16, self.rows, 2 if self.store else 4).coords[..., ::-1]
+        return a_fragment(self.rows, 16, 4).coords
+
+    @cached_property
+    def wiring(self) -> Array:
+        row, column = np.moveaxis(self.operands[self.role].fragment.coords, -1, 0)
+        return frozen(row * self.width + column * (self.packed_bits or 8) // 8)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,6 +255,14 @@ def _byte_positions(operand: RegisterOperand) -> Array:
 def matrix_forms(store: bool) -> Iterator[MatrixMove]:
     for trans, matrices in product((False, True), (4, 2, 1)):
         yield MatrixMove(store=store, matrices=matrices, trans=trans, targets=since(90 if store else 75))
+    byte_forms = (
+        [(8, True, 0)] if store else [(16, True, 0), (8, False, 6), (8, False, 4), (16, True, 6), (16, True, 4)]
+    )
+    for (rows, trans, bits), matrices in product(byte_forms, (4, 2, 1)):
+        if rows * matrices <= WARP:
+            yield ByteMatrixMove(
+                store=store, matrices=matrices, trans=trans, rows=rows, packed_bits=bits, targets=since(100)
+            )
 
 
 def lane_forms(store: bool) -> Iterator[LaneMove]:

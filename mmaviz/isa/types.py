@@ -27,8 +27,19 @@ class ElementType:
         return self.exponent > 0
 
     @property
+    def ptx_name(self) -> str:
+        """PTX has one name for a type, packed or in a container."""
+        return self.name.removesuffix("_b8")
+
+    @property
+    def value_bits(self) -> int:
+        """Fewer than `bits` for a type that sits in a wider container."""
+        return self.signed + self.exponent + self.fraction if self.is_float else self.bits
+
+    @property
     def min_exponent(self) -> int:
-        return 2 - (1 << (self.exponent - 1))
+        """With no fraction there are no subnormals, so the lowest field is one more power of two."""
+        return 1 + bool(self.fraction) - (1 << (self.exponent - 1))
 
 
 F64 = ElementType("f64", 64, exponent=11, fraction=52)
@@ -38,12 +49,20 @@ F16 = ElementType("f16", 16, exponent=5, fraction=10)
 BF16 = ElementType("bf16", 16, exponent=8, fraction=7)
 E4M3 = ElementType("e4m3", 8, exponent=4, fraction=3, specials="nan")
 E5M2 = ElementType("e5m2", 8, exponent=5, fraction=2)
+E3M2 = ElementType("e3m2", 8, exponent=3, fraction=2, specials="none")
+E2M3 = ElementType("e2m3", 8, exponent=2, fraction=3, specials="none")
+E2M1 = ElementType("e2m1", 4, exponent=2, fraction=1, specials="none")
+E2M1_B8 = ElementType("e2m1_b8", 8, exponent=2, fraction=1, unused=2, specials="none")
+UE8M0 = ElementType("ue8m0", 8, signed=False, exponent=8, specials="nan")
+UE4M3 = ElementType("ue4m3", 8, signed=False, exponent=4, fraction=3, specials="nan")
 S32, S16, S8, S4 = (ElementType(f"s{bits}", bits) for bits in (32, 16, 8, 4))
 U32, U16, U8, U4 = (ElementType(f"u{bits}", bits, signed=False) for bits in (32, 16, 8, 4))
 B1 = ElementType("b1", 1, signed=False)
 
 FP8 = (E4M3, E5M2)
-TYPES = {each.name: each for each in (F16, BF16, TF32, F32, F64, *FP8, S32, U32, S16, U16, S8, U8, S4, U4, B1)}
+F8F6F4 = (*FP8, E3M2, E2M3, E2M1_B8)
+_FLOATS = (F16, BF16, TF32, F32, F64, *F8F6F4, E2M1, UE8M0, UE4M3)
+TYPES = {each.name: each for each in (*_FLOATS, S32, U32, S16, U16, S8, U8, S4, U4, B1)}
 
 ALIASES = {
     alias: name
@@ -55,6 +74,10 @@ ALIASES = {
         "f64": "double fp64 float64",
         "e4m3": "fp8 nv_fp8_e4m3 float8_e4m3fn",
         "e5m2": "nv_fp8_e5m2 float8_e5m2",
+        "e3m2": "nv_fp6_e3m2 float6_e3m2fn",
+        "e2m3": "nv_fp6_e2m3 float6_e2m3fn",
+        "e2m1": "fp4 nv_fp4_e2m1 float4_e2m1fn",
+        "ue8m0": "e8m0 nv_fp8_e8m0 float8_e8m0fnu",
         "s32": "int i32 int32 int32_t",
         "u32": "unsigned uint32 uint32_t",
         "s16": "short i16 int16 int16_t",

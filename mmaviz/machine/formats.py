@@ -34,6 +34,14 @@ def pack(elements: Array, bits: int) -> Array:
     return np.asarray(np.bitwise_or.reduce(parts << shifts, axis=-1))
 
 
+def unpack_padded(memory: Array, bits: int) -> Array:
+    """Every 16 bytes hold 16 elements of 6 or 4 bits and then padding. Gives each element a byte, in its low bits."""
+    pieces = memory[..., : memory.shape[-1] // 16 * 16].reshape(*memory.shape[:-1], -1, 16)
+    byte, shift = np.divmod(np.arange(16, dtype=np.uint16) * bits, 8)
+    pairs = pieces[..., byte] | pieces[..., byte + 1].astype(np.uint16) << 8
+    return np.asarray(pairs >> shift & (1 << bits) - 1, np.uint8).reshape(*memory.shape[:-1], -1)
+
+
 def decode(patterns: Array, dtype: ElementType) -> Array:
     """Exact values, as a tensor core reads them: float32, float64 for f64, or int64."""
     if not dtype.is_float:
@@ -80,11 +88,16 @@ def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
     exponent = np.frexp(np.maximum(size, 2.0**dtype.min_exponent))[1] - 1
     # A significand that rounds up to the next power of two carries into the exponent field by itself.
     code = np.rint(np.ldexp(size, dtype.fraction - exponent)) + ((exponent - dtype.min_exponent) << dtype.fraction)
-    if dtype.specials != "ieee" and (lost := (code > largest) | np.isnan(values) & (dtype.specials == "none")).any():
-        limit = table[largest << dtype.unused]
-        raise Error(f"{dtype} holds values from -{limit:g} to {limit:g}, not {values[lost].flat[0]:g}.")
+    if not dtype.fraction:  # no pattern is spent on zero
+        code -= 1
+    if dtype.specials != "ieee":
+        lost = (code > largest) | (code < 0) | np.isnan(values) & (dtype.specials == "none")
+        if (lost := lost | (values < 0) & (not dtype.signed)).any():
+            high = table[largest << dtype.unused]
+            low = -high if dtype.signed else table[0]
+            raise Error(f"{dtype} holds values from {low:g} to {high:g}, not {values[lost].flat[0]:g}.")
     code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, largest + 1)).astype(np.int64)
-    signed_code: Array = code | np.signbit(values).astype(np.int64) << sign_bit
+    signed_code: Array = code | (np.signbit(values) & dtype.signed).astype(np.int64) << sign_bit
     return (signed_code << dtype.unused).astype(unsigned(dtype.bits))
 
 
@@ -97,8 +110,9 @@ def _values(dtype: ElementType) -> Array:
     code = (patterns >> dtype.unused).astype(np.int32)
     top = (1 << dtype.exponent) - 1
     fraction, field = code & ((1 << dtype.fraction) - 1), (code >> dtype.fraction) & top
-    significand = np.where(field, 1 << dtype.fraction, 0) + fraction
-    values = np.ldexp(significand, np.maximum(field, 1) - 1 + dtype.min_exponent - dtype.fraction)
+    first_normal = min(1, dtype.fraction)
+    significand = np.where(field >= first_normal, 1 << dtype.fraction, 0) + fraction
+    values = np.ldexp(significand, np.maximum(field - first_normal, 0) + dtype.min_exponent - dtype.fraction)
     if dtype.specials == "ieee":
         values = np.where(field == top, np.where(fraction, np.nan, np.inf), values)
     elif dtype.specials == "nan":

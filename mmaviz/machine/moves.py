@@ -5,6 +5,7 @@ import numpy as np
 from mmaviz.arrays import Array
 from mmaviz.isa.moves import LaneMove, SharedMove, Transpose
 from mmaviz.machine.banks import narrowest_phase
+from mmaviz.machine.formats import unpack_padded
 
 
 def byte_addresses(form: SharedMove, addresses: Array, used: Array) -> Array:
@@ -15,6 +16,10 @@ def byte_addresses(form: SharedMove, addresses: Array, used: Array) -> Array:
 
 def load(form: SharedMove, shared: Array, places: Array) -> Array:
     """Register bytes [..., lane, byte] from shared memory [..., byte]. Lanes that load nothing get zeros."""
+    if form.packed_bits:
+        column = form.operands["d"].fragment.coords[..., 1]
+        places = np.where(places >= 0, places - form.wiring % form.width + column, -1)
+        shared = unpack_padded(shared, form.packed_bits)
     flat = places.reshape(*places.shape[:-2], form.wiring.size)
     loaded = np.where(flat >= 0, np.take_along_axis(shared, flat, axis=-1), np.uint8(0)).reshape(places.shape)
     if isinstance(form, LaneMove) and form.type_name in ("s8", "s16"):

@@ -1,0 +1,137 @@
+"""sm_100's multiply by one CTA, `tcgen05.mma`. A and B stay in shared memory, and D in tensor memory."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from mmaviz.arrays import Array, frozen
+from mmaviz.isa import tensor_memory
+from mmaviz.isa.blackwell import NARROW_KINDS, Kind
+from mmaviz.isa.form import RegisterOperand
+from mmaviz.isa.mma import Mma
+from mmaviz.isa.tensor_memory import COLUMNS, LANES, TensorMemoryMove
+from mmaviz.isa.types import BF16, E2M1, E2M1_B8, E2M3, E3M2, E4M3, E5M2, F16, F32, S8, S32, TF32, U8
+from mmaviz.layout.fragment import WARP
+
+__all__ = ["COLUMNS", "LANES", "Tcgen05Mma", "TensorMemoryMove", "forms"]
+
+_KINDS = (
+    Kind("f16", (F16,), (F32, F16)),
+    Kind("f16", (BF16,)),
+    Kind("tf32", (TF32,)),
+    Kind("i8", (S8, U8), (S32,)),
+    *NARROW_KINDS[:1],
+)
+_INPUT_CODES = {F16: 0, BF16: 1, TF32: 2, E4M3: 0, E5M2: 1, E2M3: 3, E3M2: 4, E2M1_B8: 5, E2M1: 1, U8: 0, S8: 1}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tcgen05Mma(Mma):
+    """PTX spells only its kind. The shape and the types go in the instruction descriptor."""
+
+    @property
+    def threads(self) -> int:
+        """Those that can reach all of D. One thread issues it."""
+        return LANES
+
+    @cached_property
+    def name(self) -> str:
+        return ".".join([self._opcode, "cta_group::1", *self.kind_qualifiers])
+
+    @property
+    def short_name(self) -> str:
+        return ".".join([self._opcode, self.shape_name, *self.kind_qualifiers * bool(self.scale), *self._types])
+
+    @property
+    def unique_name(self) -> str:
+        return ".".join([self.name, self.shape_name, *self._types])
+
+    @property
+    def _opcode(self) -> str:
+        return "tcgen05.mma" + ".sp" * bool(self.sparse)
+
+    @property
+    def _types(self) -> list[str]:
+        types = (each.ptx_name for each in (self.d, self.a, self.b, self.scale) if each)
+        return [*["satfinite"] * self.satfinite, *types]
+
+    @property
+    def family(self) -> str:
+        return f"{self._opcode}, {self.kind}"
+
+    @property
+    def layout_evidence(self) -> str:
+        return "documented"
+
+    @cached_property
+    def operands(self) -> dict[str, RegisterOperand]:
+        return {}
+
+    def operands_with(self, immediates: Mapping[str, int]) -> dict[str, RegisterOperand]:
+        return {}
+
+    @property
+    def immediates(self) -> dict[str, tuple[int, ...]]:
+        immediates: dict[str, tuple[int, ...]] = {"scale_d": (1, 0)}
+        if self.a.is_float:
+            immediates |= {"scale_a": (1, -1), "scale_b": (1, -1)}
+        # A transposed tf32 operand needs 32-byte swizzle atoms, which `Descriptor` does not model.
+        if self.a.value_bits in (8, 16):
+            immediates["transpose_a"] = (0, 1)
+        if self.b.value_bits == 16 or (self.b.value_bits == 8 and self.n % 16 == 0):
+            immediates["transpose_b"] = (0, 1)
+        return immediates
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(n for n in range(8, 257, 8) if self.a.is_float or n <= 24 or n % 16 == 0)
+
+    def with_width(self, n: int) -> "Tcgen05Mma":
+        return replace(self, n=n) if n in self.widths else self
+
+    @cached_property
+    def accumulator_places(self) -> Array:
+        """[m, n, 2]: the lane and the column of tensor memory. Each warp's 32 lanes take a quarter of the rows."""
+        row, column = np.indices((self.m, self.n))
+        warp, within = np.divmod(row, self.m * WARP // LANES)
+        return frozen(np.stack([warp * WARP + within, column], axis=-1))
+
+    def instruction_descriptor(self, immediates: Mapping[str, int]) -> int:
+        """The 32-bit `idesc` operand."""
+        given = self.settle(immediates)
+        fields = {
+            2: bool(self.sparse),
+            7: _INPUT_CODES[self.a],
+            10: _INPUT_CODES[self.b],
+            13: given.get("scale_a", 1) < 0,
+            14: given.get("scale_b", 1) < 0,
+            15: given.get("transpose_a", 0),
+            16: given.get("transpose_b", 0),
+            17: self.n >> 3,
+            24: self.m >> 4,
+        }
+        fields |= {0: given.get("selector", 0), 3: self.satfinite, 4: (F16, F32, S32).index(self.d)}
+        return sum(value << low for low, value in fields.items())
+
+
+def forms() -> Iterator[Tcgen05Mma | TensorMemoryMove]:
+    """The multiplies with N = 64, from which `with_width` gives the others, then the loads and the stores."""
+    for m, kind in product((128, 64), _KINDS):
+        for total, a, b in product(kind.accumulators, kind.inputs, kind.inputs):
+            for satfinite in (False, True)[: 1 + (total is S32)]:
+                yield Tcgen05Mma(
+                    m=m,
+                    n=64,
+                    k=256 // a.bits,
+                    a=a,
+                    b=b,
+                    c=total,
+                    d=total,
+                    satfinite=satfinite,
+                    kind=kind.name,
+                    targets=tensor_memory.TARGETS,
+                )
+    yield from tensor_memory.forms()
