@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,14 @@ from mmaviz.isa.mma import Mma
 
 PIECE = 16
 """Bytes that stay together under every swizzle, and the unit of every address in a descriptor."""
-_ADDRESS_MASK = (1 << 18) - 1
+REACH = 1 << 18
+"""Bytes that a descriptor can address."""
+WIDTHS = (0, 32, 64, 128)
+"""The swizzle modes, in bytes."""
+_ADDRESS_MASK = REACH - 1
 # For wgmma, then tcgen05: the lowest bit of the swizzle field, and the width in bytes that each of its values means.
 _SWIZZLES = {False: (62, {0: 0, 1: 128, 2: 64, 3: 32}), True: (61, {0: 0, 2: 128, 4: 64, 6: 32})}
+_T = TypeVar("_T")
 
 
 class Field(NamedTuple):
@@ -56,6 +61,25 @@ class Descriptor:
         start, leading, stride = ((word >> shift & 0x3FFF) * PIECE for shift in (0, 16, 32))
         return cls(start, leading, stride, widths[word >> low], word >> 49 & 7, tcgen05)
 
+    @classmethod
+    def stepping(
+        cls,
+        start: int,
+        next_lines: int,
+        next_atom: int,
+        swizzle: int,
+        mn_major: bool,
+        base_offset: int = 0,
+        tcgen05: bool = False,
+    ) -> "Descriptor":
+        """From the steps to the next 8 lines and to the next atom along them."""
+        return cls(start, *_traded(next_atom, next_lines, swizzle, mn_major), swizzle, base_offset, tcgen05)
+
+    def tidied(self, mn_major: bool, extent: tuple[int, int]) -> "Descriptor":
+        """With an ignored LBO encoded as 1, as the manual has it."""
+        ignored = any(field.name == "LBO" and field.ignored for field in self.fields(mn_major, extent))
+        return replace(self, leading=PIECE) if ignored else self
+
     @property
     def value(self) -> int:
         return sum(field.value << field.low for field in self.fields(False, (8, PIECE)))
@@ -69,7 +93,7 @@ class Descriptor:
         along, across = ("M or N", "k") if mn_major else ("k", "M or N")
         next_atom = (f"the next {width} bytes along {along}", length <= width or (bool(self.swizzle) and not mn_major))
         next_lines = (f"the next 8 along {across}", lines <= 8)
-        leading, stride = (next_lines, next_atom) if mn_major and not self.swizzle else (next_atom, next_lines)
+        leading, stride = _traded(next_atom, next_lines, self.swizzle, mn_major)
         low, widths = _SWIZZLES[self.tcgen05]
         mode = next(code for code, each in widths.items() if each == self.swizzle)
         return [
@@ -94,9 +118,7 @@ class Descriptor:
         """
         line, byte = np.ogrid[: extent[0], : extent[1]]
         width = self.swizzle or PIECE
-        next_atom, next_lines = (
-            (self.stride, self.leading) if mn_major and not self.swizzle else (self.leading, self.stride)
-        )
+        next_atom, next_lines = _traded(self.leading, self.stride, self.swizzle, mn_major)
         if self.swizzle and not mn_major:
             next_atom = width
         linear = self.start + line // 8 * next_lines + line % 8 * width + byte // width * next_atom + byte % width
@@ -109,6 +131,11 @@ class Descriptor:
         else:
             step = extent[1] if self.swizzle else extent[1] // PIECE * self.leading
         return replace(self, start=(self.start + steps * step) & _ADDRESS_MASK)
+
+
+def _traded(first: _T, second: _T, swizzle: int, mn_major: bool) -> tuple[_T, _T]:
+    """LBO steps to the next atom and SBO to the next 8 lines, except when MN-major with no swizzle."""
+    return (second, first) if mn_major and not swizzle else (first, second)
 
 
 def swizzled(addresses: Array, width: int, base_offset: int = 0) -> Array:
