@@ -18,12 +18,14 @@ lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p mmaviz -p kernels_ref
+	$(BIN)/mypy tools/instruction_table.py
 	$(BIN)/lint-imports
 
-bench: test-setup
+bench: test-setup .venv/installed-bench
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 docs: qt-libraries .venv/installed
+	$(BIN)/python tools/instruction_table.py
 	$(BIN)/mmaviz render start --time 1.62 -o docs/images/start.png
 
 qt-libraries:
@@ -43,3 +45,7 @@ $(BIN)/pip:
 .venv/installed-test: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --disable-pip-version-check -e '.[test]'
 	@touch .venv/installed $@
+
+.venv/installed-bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check -e '.[bench]'
+	@touch $@

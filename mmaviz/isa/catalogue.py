@@ -46,10 +46,14 @@ def catalogue(arch: int | None = None) -> list[Form]:
 
 def search(text: str, arch: int | None = None) -> list[Form]:
     """The forms whose name or summary holds every word of the text."""
-    words = text.lower().replace(".", " ").split()
-    return [form for form in catalogue(arch) if all(word in _haystack(form) for word in words)]
+    found = _descriptions()
+    for word in dict.fromkeys(text.lower().replace(".", " ").split()):
+        found = [entry for entry in found if word in entry[1]]
+    return [form for form, _ in found if arch is None or arch in form.targets]
 
 
 @cache
-def _haystack(form: Form) -> str:
-    return f"{form.unique_name} {form.family} {form.summary}".lower()
+def _descriptions() -> list[tuple[Form, str]]:
+    return [
+        (form, f"{form.unique_name} {form.short_name} {form.family} {form.summary}".lower()) for form in catalogue()
+    ]

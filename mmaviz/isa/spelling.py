@@ -1,6 +1,7 @@
 """Finds the instruction that a text names: in full or in shorthand, qualifiers in any order and case."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -9,7 +10,7 @@ from mmaviz.isa import targets
 from mmaviz.isa.catalogue import OPCODES, common_forms_of, forms_of
 from mmaviz.isa.form import Form
 from mmaviz.isa.types import ALIASES
-from mmaviz.words import listed, plain
+from mmaviz.words import plain
 
 MAX_LENGTH = 20_000
 
@@ -18,21 +19,43 @@ _SHAPE = re.compile(r"m\d+n\d+(?:k\d+)?")
 # These change what an instruction does, so a shorthand gets them only where no form is without.
 _FLAG = re.compile(r"trans|satfinite|r[zmp]|v\d|sp(::.*)?")
 # These change nothing that mmaviz shows.
-_NEUTRAL = {"sync", "aligned", "shared", "shared::cta", "volatile", "mma_async", "weak", "rn"}
+_WARP = {"sync", "aligned"}
+_SHARED = {"shared", "shared::cta"}
+_ORDERS, _SCOPES = {"weak", "volatile", "relaxed", "acquire", "release"}, {"cta", "cluster", "gpu", "sys"}
+_CACHING = {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}
+_ACCESS = {*_SHARED, "shared::cluster", *_ORDERS, *_SCOPES, *_CACHING}
+_NEUTRAL = {
+    "mma": {*_WARP, "rn"},
+    "wgmma": {*_WARP, "mma_async"},
+    "wmma": {*_WARP, *_SHARED, "global", "rn"},
+    "ldmatrix": _WARP | _SHARED,
+    "stmatrix": _WARP | _SHARED,
+    "ld": _ACCESS - {"release", "wb", "wt"},
+    "st": _ACCESS - {"acquire", "ca", "lu", "cv"},
+    "cp": {*_SHARED, "shared::cluster", "multicast::cluster", "cta_group::1"},
+    "tcgen05": {*_WARP, *(f"collector::a::{use}" for use in ("fill", "use", "lastuse", "discard"))},
+}
+_DEFAULT_SCALE_VEC = {"kind::mxf8f6f4": "scale_vec::1x", "kind::mxf4": "scale_vec::2x"}
+_PLAIN = re.compile(rf"(?:(?:{'|'.join(OPCODES)}|tma)\b|m?\d+[nx*]\d)[\w.:* ]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Spelling:
+class Spelling:
     opcode: str
     types: tuple[str, ...]
     layouts: tuple[str, ...]
     qualifiers: frozenset[str]
+    neutral: frozenset[str]
     complete: bool
     """Written as for ptxas, so nothing may be left out."""
 
     @property
     def flags(self) -> frozenset[str]:
         return frozenset(filter(_FLAG.fullmatch, self.qualifiers))
+
+    @property
+    def sparse(self) -> bool:
+        return not self.qualifiers.isdisjoint(("sp", "sp::ordered_metadata"))
 
     @property
     def shape(self) -> str | None:
@@ -52,31 +75,55 @@ def resolve(text: str, arch: object = None) -> tuple[Form, int]:
 def find(text: str, arch: int | None = None) -> Form:
     if len(text) > MAX_LENGTH:
         raise Error(f"An instruction's text is limited to {MAX_LENGTH:,} characters.")
-    spelling = _split(plain(text))
-    matches = _matches(spelling, rare=False) or _matches(spelling, rare=True)
-    if not matches:
-        raise _refusal(text, spelling, arch)
-    # A shorthand never gains a flag just to suit the architecture.
-    fewest = min(len(_split(form.unique_name).flags) for form in matches)
-    matches = [form for form in matches if len(_split(form.unique_name).flags) == fewest]
-    for form in matches:
-        if arch is None or arch in form.targets:
-            return form
-    form = matches[0]
-    raise Error(f"sm_{arch} does not have {form.short_name}: it runs on {targets.describe(form.targets)}.")
+    mnemonic = plain(text)
+    if not _PLAIN.fullmatch(mnemonic):
+        from mmaviz.isa import names
+
+        mnemonic = names.mnemonic(mnemonic)
+    given = split(mnemonic)
+    form = _choose(given, arch, rare=False) or _choose(given, arch, rare=True)
+    if form is None:
+        from mmaviz.isa.refusal import refusal
+
+        raise refusal(mnemonic, given, arch)
+    if cause := _neutral_conflict(given, form, arch):
+        raise Error(f"{quoted(mnemonic)} is not a legal instruction: {cause}.")
+    if arch is not None and arch not in form.targets:
+        raise Error(f"sm_{arch} does not have {form.short_name}: it runs on {targets.describe(form.targets)}.")
+    return form
 
 
 @lru_cache(maxsize=8192)
-def _split(text: str) -> _Spelling:
-    mnemonic = re.split(r"[{\[%$;,]", _respelled(text.lower()), maxsplit=1)[0]
-    mnemonic = re.sub(r"(?<![^.\s])(\d+)[x*](\d+)[x*](\d+)\b", r"m\1n\2k\3", mnemonic)
-    words = [ALIASES.get(word, word) for word in re.findall(r"[^.\s]+", mnemonic)] or [""]
-    if _SHAPE.fullmatch(words[0]):
-        words.insert(0, "mma")
-    types = tuple(filter(_TYPE.fullmatch, words[1:]))
-    layouts = tuple(word for word in words if word in ("row", "col"))
-    qualifiers = frozenset(words[1:]) - {*types, *layouts} - _NEUTRAL
-    return _Spelling(words[0], types, layouts, qualifiers, complete="aligned" in words and bool(types))
+def split(mnemonic: str) -> Spelling:
+    words = [_word(word) for word in _respelled(mnemonic.lower()).replace(".", " ").split()] or [("", "")]
+    if words[0][1] == "shape":
+        words.insert(0, ("mma", ""))
+    opcode = words.pop(0)[0]
+    types = tuple(word for word, role in words if role == "type")
+    layouts = tuple(word for word, role in words if role == "layout")
+    others = {word for word, role in words if role in ("", "shape")}
+    if "block_scale" in others:
+        others = _with_scale_vec(opcode, others)
+    neutral = frozenset(others & _NEUTRAL.get(opcode, _WARP))
+    return Spelling(opcode, types, layouts, frozenset(others - neutral), neutral, "aligned" in others and bool(types))
+
+
+@lru_cache(maxsize=1024)
+def _word(written: str) -> tuple[str, str]:
+    """The word as PTX has it, and its role if it has one."""
+    word = re.sub(r"^(\d+)[x*](\d+)[x*](\d+)$", r"m\1n\2k\3", ALIASES.get(written, written))
+    if _TYPE.fullmatch(word):
+        return word, "type"
+    return word, "shape" if _SHAPE.fullmatch(word) else "layout" if word in ("row", "col") else ""
+
+
+def _with_scale_vec(opcode: str, words: set[str]) -> set[str]:
+    if opcode == "tcgen05":  # it may give the size of a block in place of their number
+        of_32 = "scale_vec::1x" if "kind::mxf8f6f4" in words else "scale_vec::2x"
+        words = {{"block16": "scale_vec::4x", "block32": of_32}.get(word, word) for word in words}
+    if any(word.startswith("scale_vec") for word in words):
+        return words
+    return words | {default for kind, default in _DEFAULT_SCALE_VEC.items() if kind in words}
 
 
 def _respelled(text: str) -> str:
@@ -84,101 +131,77 @@ def _respelled(text: str) -> str:
         from mmaviz.isa.copies import respelled
 
         return respelled(text)
-    # wmma has the same fragments in either state space.
-    return text.replace(".global", "") if text.lstrip().startswith("wmma") else text
+    return text
+
+
+def _choose(given: Spelling, arch: int | None, rare: bool) -> Form | None:
+    """The first with the fewest flags: a shorthand never gains a flag just to suit the architecture."""
+    best, best_rank = None, (0, False)
+    for form, full in _matches(given, rare):
+        rank = len(full.flags - given.flags), arch is not None and arch not in form.targets
+        if not any(rank):
+            return form
+        if best is None or rank < best_rank:
+            best, best_rank = form, rank
+    return best
 
 
 @cache
-def _known_spellings(opcode: str, rare: bool) -> list[tuple[Form, _Spelling]]:
-    return [(form, _split(form.unique_name)) for form in (forms_of if rare else common_forms_of)(opcode)]
+def _lower_names(opcode: str, rare: bool) -> list[tuple[Form, str]]:
+    return [(form, form.unique_name.lower()) for form in (forms_of if rare else common_forms_of)(opcode)]
 
 
-def _spellings(opcode: str, rare: bool = True) -> list[tuple[Form, _Spelling]]:
-    return _known_spellings(opcode, rare) if opcode in OPCODES else []
+def _matches(given: Spelling, rare: bool) -> Iterator[tuple[Form, Spelling]]:
+    # Splitting a name is slow, so only those that hold every word are split.
+    known, shape = _lower_names(given.opcode, rare) if given.opcode in OPCODES else [], given.shape
+    for word in {*given.types, *given.qualifiers} - {shape or ""}:
+        known = [entry for entry in known if word in entry[1]]
+    for listed_form, _ in known:
+        form = sized(listed_form, shape)
+        if (not shape or shape in form.unique_name) and _fits(given, full := split(form.unique_name)):
+            yield form, full
 
 
-def _matches(given: _Spelling, rare: bool) -> list[Form]:
-    known = _spellings(given.opcode, rare)
-    if width := re.match(r"m\d+n(\d{1,3})k", given.shape or ""):
-        resized = ((form, full, form.with_width(int(width[1]))) for form, full in known)
-        known = [(new, full if new is form else _split(new.unique_name)) for form, full, new in resized]
-    return [form for form, full in known if _fits(given, full)]
+def sized(form: Form, shape: str | None) -> Form:
+    """The form with the shape's N, if it leaves N open."""
+    return form.with_width(_width(shape)) if shape else form
 
 
-def _fits(given: _Spelling, full: _Spelling) -> bool:
+@lru_cache(maxsize=256)
+def _width(shape: str) -> int:
+    return int(shape.partition("n")[2].partition("k")[0][:9])
+
+
+def _neutral_conflict(given: Spelling, form: Form, arch: int | None) -> str:
+    """Why ptxas would refuse the qualifiers that change nothing here, if it would."""
+    words = given.neutral
+    if "rn" in words and ("f64" not in form.name or given.flags):
+        return ".rn is for f64, and with no other rounding"
+    for group in (_ORDERS, _SCOPES, _CACHING, _CACHING | _ORDERS - {"weak"}):
+        if len(both := sorted(words & group)) > 1:
+            return f".{both[0]} and .{both[1]} exclude each other"
+    if words.isdisjoint(_SCOPES) != words.isdisjoint(("relaxed", "acquire", "release")):
+        return "a scope such as .cta goes with .relaxed, .acquire or .release, and each of those needs one"
+    if words & {"cluster", "shared::cluster"} and arch is not None and arch < 90 and arch in form.targets:
+        return "clusters need sm_90 or later"
+    return ""
+
+
+def _fits(given: Spelling, full: Spelling) -> bool:
     if not given.qualifiers <= full.qualifiers or given.layouts != full.layouts[: len(given.layouts)]:
         return False
-    if any(flag.startswith("sp") for flag in full.flags - given.flags):
+    if full.sparse and not given.sparse:
         return False
     if given.complete and given.types == full.types:
         return given.qualifiers == full.qualifiers
-    return given.types in _type_shorthands(full.types)
+    return given.types in type_shorthands(full.types)
 
 
 @cache
-def _type_shorthands(types: tuple[str, ...]) -> set[tuple[str, ...]]:
+def type_shorthands(types: tuple[str, ...]) -> set[tuple[str, ...]]:
     """A multiply may name only its input type, its result and input types, or all but C's."""
     if len(types) < 3:
         return {(), types}
     d, a, b = types[:3]
     same_inputs = {(a,), (d, a)} if a == b else {(a, b)}
     return {(), types, types[:3], (d,)} - ({(d,)} if d == "f16" else set()) | same_inputs
-
-
-def _refusal(text: str, spelling: _Spelling, arch: int | None) -> Error:
-    from difflib import SequenceMatcher, get_close_matches
-
-    if not spelling.opcode:
-        return Error("Give an instruction, such as ldmatrix.x4 or mma.m16n8k16.")
-    close = get_close_matches(spelling.opcode[:40], OPCODES, n=1, cutoff=0.5)
-    if not close:
-        return Error(f"{quoted(text)} is not an instruction that mmaviz knows. It knows {listed(list(OPCODES))}.")
-    known = _spellings(close[0])
-    given = [*sorted(spelling.qualifiers), *spelling.layouts, *spelling.types][:16]
-
-    @cache
-    def likeness(word: str, other: str) -> float:
-        return 1.0 if word == other else 0.8 * SequenceMatcher(None, word[:40], other).ratio()
-
-    def score(entry: tuple[Form, _Spelling]) -> float:
-        form, full = entry
-        words = [*full.qualifiers, *full.layouts, *full.types, *_NEUTRAL]
-        in_place = sum(likeness(a, b) for a, b in zip(spelling.types, full.types, strict=False))
-        closeness = sum(max(likeness(word, other) for other in words) for word in given)
-        return (
-            closeness
-            + 0.3 * in_place
-            - 0.2 * len(full.flags - spelling.flags)
-            - 2 * (arch not in (None, *form.targets))
-        )
-
-    nearest = [form.short_name for form, _ in sorted(known, key=score, reverse=True)[:3]]
-    cause = _cause(spelling, [full for _, full in known]) if spelling.opcode in OPCODES else "the opcode is unknown"
-    return Error(f"{quoted(text)} is not a legal instruction: {cause}. Nearest: {listed(nearest, 'or')}.")
-
-
-def _cause(given: _Spelling, known: list[_Spelling]) -> str:
-    """Narrow the forms down one part at a time, and name the part that leaves none."""
-    vocabulary = {word for full in known for word in (*full.qualifiers, *full.types, *full.layouts)}
-    if strange := sorted({*given.qualifiers, *given.types, *given.layouts} - vocabulary):
-        return f"{given.opcode} has no {quoted('.' + strange[0])}"
-    types = "." + ".".join(given.types)
-    typed = [full for full in known if given.types in _type_shorthands(full.types)]
-    if not typed:
-        return f"no form has the types {types}" + " (their order is D, A, B, C)" * (len(given.types) > 2)
-    subject = f"{given.opcode} of {types}" if given.types else given.opcode
-    for qualifier in sorted(given.qualifiers, key=lambda word: (word == given.shape, word)):
-        remaining = [full for full in typed if qualifier in full.qualifiers]
-        if not remaining and qualifier == given.shape:
-            shapes = list(dict.fromkeys(full.shape or "" for full in typed))
-            return f"{subject} has no shape {qualifier}" + f", only {listed(shapes)}" * (len(shapes) <= 6)
-        if not remaining:
-            return f"{subject} does not take .{qualifier}"
-        typed, subject = (
-            remaining,
-            f"{subject} with .{qualifier}" if " with " not in subject else f"{subject}.{qualifier}",
-        )
-    if all(given.layouts != full.layouts[: len(given.layouts)] for full in typed):
-        return f"{subject} takes only .{'.'.join(typed[0].layouts)}"
-    missing = min((full.qualifiers - given.qualifiers for full in typed), key=len)
-    return f"it also needs {listed(['.' + word for word in sorted(missing)])}"

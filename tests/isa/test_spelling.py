@@ -30,7 +30,56 @@ def test_the_ways_people_write_an_instruction(text, name):
 
 def test_each_form_is_found_by_both_its_names():
     for form in catalogue():
-        assert mmaviz.instruction(form.name).form == mmaviz.instruction(form.short_name).form == form
+        assert mmaviz.instruction(form.unique_name).form == mmaviz.instruction(form.short_name).form == form
+        assert mmaviz.instruction(form.name).name == form.name
+
+
+NARROW = "mma.sync.aligned.m16n8k{}.row.col.kind::{}.block_scale.f32.e2m1.e2m1.f32.ue8m0"
+DOUBLE = "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"
+INTEGER = "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+
+
+# ptxas 13.0 accepts the texts of the next test, and refuses those of the one after.
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (f"{DOUBLE}.rn", DOUBLE),
+        (DOUBLE.replace("col", "col.rz"), f"{DOUBLE}.rz"),
+        (f"{INTEGER}.satfinite", INTEGER.replace("col", "col.satfinite")),
+        ("mma.aligned.sync.f32.f16.f16.f32.row.col.m16n8k16", MMA),
+        (NARROW.format(32, "mxf8f6f4"), NARROW.format(32, "mxf8f6f4").replace("scale", "scale.scale_vec::1X")),
+        (NARROW.format(64, "mxf4"), NARROW.format(64, "mxf4").replace("scale", "scale.scale_vec::2X")),
+        ("ld.relaxed.cluster.shared::cluster.b32", "ld.shared.b32"),
+        ("ld.acquire.gpu.shared.b32", "ld.shared.b32"),
+        ("ld.shared.cv.b32", "ld.shared.b32"),
+        ("st.release.sys.shared.b32", "st.shared.b32"),
+        ("st.volatile.shared.b32", "st.shared.b32"),
+    ],
+)
+def test_optional_qualifiers(text, name):
+    assert mmaviz.instruction(text).name == name
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"{MMA}.rn", "is for f64"),
+        (f"{DOUBLE}.rn.rz", "no other rounding"),
+        (f"{MMA}.satfinite", "does not take .satfinite"),
+        (f"{MMA}.volatile", "no '.volatile'"),
+        (NARROW.format(64, "mxf4nvf4"), "also needs .scale_vec::2X"),
+        ("mma.sync.aligned.m16n8k32.row.col.f32.e2m1.e2m1.f32", "also needs .kind::f8f6f4"),
+        (LDMATRIX.replace("shared", "shared::cluster"), "no '.shared::cluster'"),
+        ("ld.relaxed.shared.b32", "scope"),
+        ("ld.weak.cta.shared.b32", "scope"),
+        ("ld.volatile.shared.ca.b32", "exclude each other"),
+        ("st.acquire.gpu.shared.b32", "no '.acquire'"),
+        ("ld.shared.v4.f16", "no '.f16'"),
+    ],
+)
+def test_qualifiers_out_of_place(text, cause):
+    with pytest.raises(mmaviz.Error, match=cause):
+        mmaviz.instruction(text)
 
 
 @pytest.mark.parametrize(
@@ -39,9 +88,11 @@ def test_each_form_is_found_by_both_its_names():
         ("ldmatirx.x4", "opcode is unknown", "ldmatrix.x4"),
         ("ldmatrix.x3", "no '.x3'", "ldmatrix.x2"),
         ("ldmatrix.x4.tarns", "no '.tarns'", "ldmatrix.x4.trans"),
-        ("mma.m16n8k61.f32.f16.f16.f32", "no '.m16n8k61'", "mma.m16n8k16.f32.f16.f16.f32"),
+        ("mma.m16n8k61.f32.f16.f16.f32", "no shape m16n8k61", "mma.m16n8k16.f32.f16.f16.f32"),
         ("mma.m16n8k32.f32.f16.f16.f32", "no shape m16n8k32", "mma.m16n8k16.f32.f16.f16.f32"),
-        ("mma.m16n8k16.f16.bf16.bf16.f16", "no form has the types", "mma.m16n8k16.f32.bf16.bf16.f32"),
+        ("mma.m16n8k16.f16.bf16.bf16.f16", "must be .f32.bf16.bf16.f32", "mma.m16n8k16.f32.bf16.bf16.f32"),
+        ("wgmma.m64n40k32.s32.s8.s8", "N is 8, 16, 24, 32, 48", "wgmma.m64n48k32.s32.s8.s8"),
+        ("wgmma.m64n64k32.f32.f16.f16", "K is 16", "wgmma.m64n64k16.f32.f16.f16"),
         (MMA.replace("row.col", "col.row"), "takes only .row.col", "mma.m16n8k16.f32.f16.f16.f32"),
     ],
 )
@@ -62,7 +113,10 @@ def test_a_misspelling_gets_its_cause_and_the_nearest_legal_forms(text, cause, n
         ("ldmatrix.x4", "sm_61", "Choose from: sm_70"),
         ("", None, "Give an instruction"),
         (None, None, "An instruction is a text"),
-        ("zzz", None, "It knows mma, ldmatrix"),
+        ("zzz", None, "It knows mma, wgmma, ldmatrix"),
+        ("ld.shared::cluster.b32", "sm_80", "clusters need sm_90"),
+        ("ld.global.b32", None, "does not model ld with '.global'"),
+        ("wgmma.fence.sync.aligned;", None, "does not model wgmma with '.fence'"),
         pytest.param("mma." * 6000, None, "limited to", id="too long"),
     ],
 )
