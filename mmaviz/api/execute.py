@@ -66,7 +66,7 @@ def described_matrix(form: Mma, role: str, given: dict[str, object], immediates:
     descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
     slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])
     if dtype.value_bits < dtype.bits == 8:
-        return formats.unpack_padded(shared, dtype.value_bits).take(slots[None], axis=-1) << dtype.unused
+        return formats.unpack_padded(shared, dtype.value_bits, dtype.unused).take(slots[None], axis=-1)
     whole = shared[..., : shared.shape[-1] // 4 * 4]
     return formats.unpack(whole, dtype.bits).take(slots[None], axis=-1)
 

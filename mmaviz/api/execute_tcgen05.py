@@ -17,13 +17,15 @@ from mmaviz.words import listed
 @execute.register
 def _multiply(form: Tcgen05Mma, arch: int, given: dict[str, object]) -> Array:
     immediates = form.settle(given)
-    required = "shared", "a_descriptor", "b_descriptor", "tensor"
+    sides = form.side_places(immediates)
+    required = "shared", "a_descriptor", "b_descriptor", "tensor", *(f"{role}_column" for role in sides)
     check.expect(form.short_name, given, required, ("lane", "column", *immediates))
     tensor = _tensor(given)
     lane = _lane(given, range(0, WARP, form.m * WARP // LANES))
     cells = _cells(tensor, form.accumulator_places, lane, _offset(given, "column"))
     matrices = {role: described_matrix(form, role, given, immediates)[..., 0, :, :] for role in "ab"}
     matrices["c"] = tensor[(..., *cells)].astype(formats.unsigned(form.c.bits))
+    matrices |= {role: _side_matrix(role, places, tensor, given) for role, places in sides.items()}
     batch = dict(zip(matrices, check.batched(*((matrix, 2) for matrix in matrices.values())), strict=True))
     return _written(tensor, cells, multiply(form, arch, batch, immediates))
 
@@ -37,6 +39,16 @@ def _move(form: TensorMemoryMove, arch: int, given: dict[str, object]) -> Array:
         places[WARP // 2 :, :, 1] += _offset(given, "half_split") - form.repeats
     cells = _cells(tensor, places, _lane(given, range(0, LANES, form.lanes)), _offset(given, "column"))
     return _written(tensor, cells, registers(form, "a", given)) if form.store else tensor[(..., *cells)]
+
+
+def _side_matrix(role: str, places: Array, tensor: Array, given: dict[str, object]) -> Array:
+    bits, copies = (4, 1) if role == "metadata" else (8, LANES // WARP)
+    column = _offset(given, f"{role}_column")
+    words = np.stack([tensor[(..., *_cells(tensor, places, copy * WARP, column))] for copy in range(copies)])
+    patterns = (words >> places[..., 2] * bits & (1 << bits) - 1).astype(np.uint8)
+    if (patterns != patterns[0]).any():
+        raise Error(f"The scale factors {role} must be the same in all four groups of 32 lanes of tensor memory.")
+    return np.asarray(patterns[0])
 
 
 def _tensor(given: dict[str, object]) -> Array:

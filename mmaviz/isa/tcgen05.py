@@ -9,11 +9,11 @@ import numpy as np
 
 from mmaviz.arrays import Array, frozen
 from mmaviz.isa import tensor_memory
-from mmaviz.isa.blackwell import NARROW_KINDS, Kind
+from mmaviz.isa.blackwell import NARROW_KINDS, Kind, byte_ids
 from mmaviz.isa.form import RegisterOperand
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.tensor_memory import COLUMNS, LANES, TensorMemoryMove
-from mmaviz.isa.types import BF16, E2M1, E2M1_B8, E2M3, E3M2, E4M3, E5M2, F16, F32, S8, S32, TF32, U8
+from mmaviz.isa.types import BF16, E2M1, E2M1_B8, E2M3, E3M2, E4M3, E5M2, F16, F32, S8, S32, TF32, U8, UE8M0
 from mmaviz.layout.fragment import WARP
 
 __all__ = ["COLUMNS", "LANES", "Tcgen05Mma", "TensorMemoryMove", "forms"]
@@ -23,7 +23,8 @@ _KINDS = (
     Kind("f16", (BF16,)),
     Kind("tf32", (TF32,)),
     Kind("i8", (S8, U8), (S32,)),
-    *NARROW_KINDS[:1],
+    *NARROW_KINDS,
+    Kind("mxf4nvf4", (E2M1,), scale=UE8M0, scale_vec=4),
 )
 _INPUT_CODES = {F16: 0, BF16: 1, TF32: 2, E4M3: 0, E5M2: 1, E2M3: 3, E3M2: 4, E2M1_B8: 5, E2M1: 1, U8: 0, S8: 1}
 
@@ -47,7 +48,8 @@ class Tcgen05Mma(Mma):
 
     @property
     def unique_name(self) -> str:
-        return ".".join([self.name, self.shape_name, *self._types])
+        alias = [f"block{self.stored_k // self.scale_vec}"] if self.scale else []
+        return ".".join([self.name, *alias, self.shape_name, *self._types])
 
     @property
     def _opcode(self) -> str:
@@ -83,11 +85,16 @@ class Tcgen05Mma(Mma):
             immediates["transpose_a"] = (0, 1)
         if self.b.value_bits == 16 or (self.b.value_bits == 8 and self.n % 16 == 0):
             immediates["transpose_b"] = (0, 1)
+        if self.sparse:
+            immediates["selector"] = (0, 1) if self.a.bits > 8 else (0,)
+        if self.scale:
+            immediates |= byte_ids(self)
         return immediates
 
     @property
-    def widths(self) -> tuple[int, ...]:
-        return tuple(n for n in range(8, 257, 8) if self.a.is_float or n <= 24 or n % 16 == 0)
+    def widths(self) -> list[int]:
+        """Every legal N."""
+        return [n for n in range(8, 257, 8) if self.a.is_float or n <= 24 or n % 16 == 0]
 
     def with_width(self, n: int) -> "Tcgen05Mma":
         return replace(self, n=n) if n in self.widths else self
@@ -98,6 +105,22 @@ class Tcgen05Mma(Mma):
         row, column = np.indices((self.m, self.n))
         warp, within = np.divmod(row, self.m * WARP // LANES)
         return frozen(np.stack([warp * WARP + within, column], axis=-1))
+
+    def side_places(self, immediates: Mapping[str, int]) -> dict[str, Array]:
+        """[row, column, 3] of "metadata", "sfa" and "sfb": the lane, the column from the operand's own address,
+        and the nibble or the byte of that cell. Scale factors repeat in each further 32 lanes.
+        """
+        given, places = self.settle(immediates), {}
+        if self.sparse:
+            row, chunk = np.indices((self.m, self.k // self.chunk))
+            lane, nibble = row, chunk
+            if self.a.bits > 8:  # a cell holds four chunks of two rows
+                lane, nibble = row // 16 * 16 + chunk // 4 * 8 + row % 8, row // 8 % 2 * 4 + chunk % 4
+            places["metadata"] = np.stack([lane, nibble // 8 + given["selector"], nibble % 8], axis=-1)
+        if self.scale:
+            places["sfa"] = _scale_places(self.m, self.scale_vec, given["byte_id_a"])
+            places["sfb"] = _scale_places(self.n, self.scale_vec, given["byte_id_b"]).swapaxes(0, 1)
+        return places
 
     def instruction_descriptor(self, immediates: Mapping[str, int]) -> int:
         """The 32-bit `idesc` operand."""
@@ -113,25 +136,39 @@ class Tcgen05Mma(Mma):
             17: self.n >> 3,
             24: self.m >> 4,
         }
-        fields |= {0: given.get("selector", 0), 3: self.satfinite, 4: (F16, F32, S32).index(self.d)}
+        if self.scale:
+            fields |= {4: given["byte_id_b"], 23: self.scale is UE8M0, 29: given["byte_id_a"]}
+        else:
+            fields |= {0: given.get("selector", 0), 3: self.satfinite, 4: (F16, F32, S32).index(self.d)}
         return sum(value << low for low, value in fields.items())
+
+
+def _scale_places(lines: int, scale_vec: int, byte_id: int) -> Array:
+    line, block = np.indices((lines, scale_vec))
+    return np.stack([line % WARP, line // WARP, byte_id + block], axis=-1)
 
 
 def forms() -> Iterator[Tcgen05Mma | TensorMemoryMove]:
     """The multiplies with N = 64, from which `with_width` gives the others, then the loads and the stores."""
-    for m, kind in product((128, 64), _KINDS):
+    # Neither the manual's text nor CuTe says where metadata lies for M = 64.
+    for (sparse, m), kind in product((("", 128), ("", 64), ("sp", 128)), _KINDS):
+        if kind.scale and m < LANES:
+            continue
         for total, a, b in product(kind.accumulators, kind.inputs, kind.inputs):
             for satfinite in (False, True)[: 1 + (total is S32)]:
                 yield Tcgen05Mma(
                     m=m,
                     n=64,
-                    k=256 // a.bits,
+                    k=256 // a.bits * (1 + bool(sparse)),
                     a=a,
                     b=b,
                     c=total,
                     d=total,
                     satfinite=satfinite,
+                    sparse=sparse,
                     kind=kind.name,
+                    scale=kind.scale,
+                    scale_vec=kind.scale_vec,
                     targets=tensor_memory.TARGETS,
                 )
     yield from tensor_memory.forms()

@@ -34,12 +34,12 @@ def pack(elements: Array, bits: int) -> Array:
     return np.asarray(np.bitwise_or.reduce(parts << shifts, axis=-1))
 
 
-def unpack_padded(memory: Array, bits: int) -> Array:
-    """Every 16 bytes hold 16 elements of 6 or 4 bits and then padding. Gives each element a byte, in its low bits."""
+def unpack_padded(memory: Array, bits: int, low: int = 0) -> Array:
+    """Every 16 bytes hold 16 elements of 6 or 4 bits and then padding. Gives each element a byte, from bit `low`."""
     pieces = memory[..., : memory.shape[-1] // 16 * 16].reshape(*memory.shape[:-1], -1, 16)
     byte, shift = np.divmod(np.arange(16, dtype=np.uint16) * bits, 8)
     pairs = pieces[..., byte] | pieces[..., byte + 1].astype(np.uint16) << 8
-    return np.asarray(pairs >> shift & (1 << bits) - 1, np.uint8).reshape(*memory.shape[:-1], -1)
+    return np.asarray((pairs >> shift & (1 << bits) - 1) << low, np.uint8).reshape(*memory.shape[:-1], -1)
 
 
 def decode(patterns: Array, dtype: ElementType) -> Array:

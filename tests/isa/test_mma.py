@@ -60,7 +60,9 @@ def quad_pair_place(form, role, lane, i):
     return (lane & 1) + (i & 2) + upper, (i & 4) + (lane & 2) + (i & 1)
 
 
-@pytest.mark.parametrize("form", forms_of("mma"), ids=lambda form: form.short_name)
+@pytest.mark.parametrize(
+    "form", [form for form in forms_of("mma") if not form.sparse], ids=lambda form: form.short_name
+)
 def test_fragments_follow_the_manual(form):
     products, place = (4, quad_pair_place) if (form.m, form.a.name) == (8, "f16") else (1, usual_place)
     sizes = {"a": form.m * form.k, "b": form.k * form.n, "c": form.m * form.n, "d": form.m * form.n}
