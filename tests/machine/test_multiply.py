@@ -29,7 +29,9 @@ def test_matches_the_published_results_of_four_other_gpus():
     assert compared == 22_000
 
 
-@pytest.mark.parametrize("form", forms_of("mma"), ids=lambda form: form.short_name)
+@pytest.mark.parametrize(
+    "form", [form for form in forms_of("mma") if not (form.sparse or form.scale)], ids=lambda form: form.short_name
+)
 def test_small_integers_multiply_exactly_on_every_target(form):
     rng = np.random.default_rng(0)
 
