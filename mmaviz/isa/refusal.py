@@ -105,7 +105,8 @@ def _ranked(given: Spelling, opcode: str) -> list[Form]:
     def score(entry: _Entry) -> float:
         full = entry[1]
         same_kind = 0.1 * (full.layouts == given.layouts) + 0.5 * (full.sparse == given.sparse)
-        return sum(map(worth, sorted(full.qualifiers))) + type_score(full.types) + same_kind
+        usual_types = 0.2 * (not given.types and full.types == entries[0][1].types)
+        return usual_types + sum(map(worth, sorted(full.qualifiers))) + type_score(full.types) + same_kind
 
     return [form for form, _ in sorted(entries, key=score, reverse=True)]
 

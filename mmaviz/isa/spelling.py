@@ -36,7 +36,7 @@ _NEUTRAL = {
     "tcgen05": {*_WARP, *(f"collector::a::{use}" for use in ("fill", "use", "lastuse", "discard"))},
 }
 _DEFAULT_SCALE_VEC = {"kind::mxf8f6f4": "scale_vec::1x", "kind::mxf4": "scale_vec::2x"}
-_PLAIN = re.compile(rf"(?:(?:{'|'.join(OPCODES)}|tma)\b|m?\d+[nx*]\d)[\w.:* ]*", re.IGNORECASE)
+_JOINERS = str.maketrans("", "", "._:* ")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find(text: str, arch: int | None = None) -> Form:
     if len(text) > MAX_LENGTH:
         raise Error(f"An instruction's text is limited to {MAX_LENGTH:,} characters.")
     mnemonic = plain(text)
-    if not _PLAIN.fullmatch(mnemonic):
+    if not _is_bare_ptx(mnemonic):
         from mmaviz.isa import names
 
         mnemonic = names.mnemonic(mnemonic)
@@ -88,9 +88,19 @@ def find(text: str, arch: int | None = None) -> Form:
         raise refusal(mnemonic, given, arch)
     if cause := _neutral_conflict(given, form, arch):
         raise Error(f"{quoted(mnemonic)} is not a legal instruction: {cause}.")
+    if arch in form.unmodelled:
+        raise Error(
+            f"mmaviz does not model {form.short_name} on sm_{arch}, whose fragments are unspecified and unrecorded. "
+            f"It has those of {targets.describe(form.targets)}."
+        )
     if arch is not None and arch not in form.targets:
         raise Error(f"sm_{arch} does not have {form.short_name}: it runs on {targets.describe(form.targets)}.")
     return form
+
+
+def _is_bare_ptx(text: str) -> bool:
+    first = text.lower().replace(" ", ".").partition(".")[0]
+    return text.translate(_JOINERS).isalnum() and (first in OPCODES or _word(first)[1] == "shape")
 
 
 @lru_cache(maxsize=8192)
@@ -111,7 +121,9 @@ def split(mnemonic: str) -> Spelling:
 @lru_cache(maxsize=1024)
 def _word(written: str) -> tuple[str, str]:
     """The word as PTX has it, and its role if it has one."""
-    word = re.sub(r"^(\d+)[x*](\d+)[x*](\d+)$", r"m\1n\2k\3", ALIASES.get(written, written))
+    sizes = written.replace("*", "x").split("x")
+    is_product = len(sizes) == 3 and all(map(str.isdecimal, sizes))
+    word = "m{}n{}k{}".format(*sizes) if is_product else ALIASES.get(written, written)
     if _TYPE.fullmatch(word):
         return word, "type"
     return word, "shape" if _SHAPE.fullmatch(word) else "layout" if word in ("row", "col") else ""
@@ -127,7 +139,7 @@ def _with_scale_vec(opcode: str, words: set[str]) -> set[str]:
 
 
 def _respelled(text: str) -> str:
-    if re.match(r"\s*(?:cp|tma)\b", text):
+    if text.replace(".", " ").split()[:1] in (["cp"], ["tma"]):
         from mmaviz.isa.copies import respelled
 
         return respelled(text)
