@@ -112,6 +112,8 @@ def split(mnemonic: str) -> Spelling:
     types = tuple(word for word, role in words if role == "type")
     layouts = tuple(word for word, role in words if role == "layout")
     others = {word for word, role in words if role in ("", "shape")}
+    if opcode == "wmma" and types == ("f16",) and others.isdisjoint(("load", "store", "a", "b", "c", "d", "aligned")):
+        types = ("f32", "f32")  # PTX names only D and C where the inputs are f16
     if "block_scale" in others:
         others = _with_scale_vec(opcode, others)
     neutral = frozenset(others & _NEUTRAL.get(opcode, _WARP))
