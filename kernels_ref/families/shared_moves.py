@@ -7,6 +7,7 @@ import numpy as np
 from kernels_ref.case import Case
 from kernels_ref.inputs import random_bits
 from kernels_ref.probe import Probe, Vector
+from kernels_ref.staging import staged
 from mmaviz.api.execute import ALL_LANES
 from mmaviz.arrays import Array
 from mmaviz.isa.moves import LaneMove, SharedMove
@@ -50,30 +51,15 @@ def _body(form: SharedMove, words: Array, active: int) -> list[str]:
     held = Vector.holding(form.role, words, 128 if form.name.endswith(".b128") else None)
     registers = held.registers[0] if per_lane and held.length == 1 else str(held)
     operands = f"[%address], {registers}" if form.store else f"{registers}, [%address]"
-    return [
-        f".shared .align 128 .b8 tile[{SHARED_BYTES}];",
-        ".reg .b32 %tile, %address, %word;",
+    lines = [
         ".reg .pred %active;",
-        "mov.u32 %tile, tile;",
-        *_copy("shared", "ld.global.b32 %word, [%at + {0}]; st.shared.b32 [%address + {0}], %word;"),
         *held.load(),
         "mad.wide.u32 %at, %lane, 4, %addresses_at;",
         "ld.global.u32 %address, [%at];",
         "add.u32 %address, %address, %tile;",
         f"bfe.u32 %word, {active:#x}, %lane, 1;",
         "setp.ne.u32 %active, %word, 0;",
-        "bar.sync 0;",
         f"{'@%active ' * per_lane}{form.name} {operands};",
-        "bar.sync 0;",
-        *(
-            _copy("shared_after", "ld.shared.b32 %word, [%address + {0}]; st.global.b32 [%at + {0}], %word;")
-            if form.store
-            else held.store()
-        ),
+        *([] if form.store else held.store()),
     ]
-
-
-def _copy(array: str, template: str) -> list[str]:
-    """Move the whole tile to or from a global array, a word a lane."""
-    start = [f"mad.wide.u32 %at, %lane, 4, %{array}_at;", "mad.lo.u32 %address, %lane, 4, %tile;"]
-    return start + [template.format(offset) for offset in range(0, SHARED_BYTES, 4 * WARP)]
+    return staged(SHARED_BYTES, lines, keep=form.store)

@@ -21,6 +21,10 @@ class Copy(Form):
     def operands(self) -> dict[str, RegisterOperand]:
         return {}
 
+    @property
+    def layout_evidence(self) -> str:
+        return "documented"
+
 
 @dataclass(frozen=True, kw_only=True)
 class AsyncCopy(Copy):

@@ -39,6 +39,8 @@ class Form(ABC):
     """One legal spelling of an instruction."""
 
     targets: frozenset[int]
+    unmodelled: frozenset[int] = frozenset()
+    """Architectures that have it too, but with layouts that mmaviz does not know."""
 
     @property
     @abstractmethod

@@ -145,6 +145,11 @@ def _respelled(text: str) -> str:
         from mmaviz.isa.copies import respelled
 
         return respelled(text)
+    if text.startswith("wmma") and not re.search(r"\b(?:load|store|[a-d])\b", text):
+        # The f16 multiply is spelled with the types of D and C alone, so one type names its inputs.
+        words = text.replace(".", " ").split()
+        if [word for word, role in map(_word, words) if role == "type"] == ["f16"]:
+            return ".".join(["wmma.mma", *(word for word in words[1:] if _word(word)[1] != "type")])
     return text
 
 

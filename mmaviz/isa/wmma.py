@@ -14,7 +14,7 @@ from mmaviz.isa.targets import since
 from mmaviz.isa.types import B1, BF16, F16, F32, F64, S4, S8, S32, TF32, U4, U8, ElementType
 from mmaviz.layout.fragment import Fragment
 
-_EVIDENCE = "measured on sm_90; NVIDIA leaves them unspecified"
+_EVIDENCE = "read from the compiler's machine code; NVIDIA leaves them unspecified"
 _LAYOUTS = ("row", "col")
 _F16_INPUT_SLOTS = 16
 """Volta's size, which later targets fill with copies."""
@@ -140,10 +140,10 @@ def _transposed(fragment: Fragment) -> Fragment:
 
 
 def _multiplies() -> Iterator[Wmma]:
-    """Volta has other fragments, which no recording covers, so it is left out."""
+    """Volta, and Turing for 8-bit m8n32k16, have other fragments. No recording covers them, so they are left out."""
     shapes = ((16, 16, 16), (32, 8, 16), (8, 32, 16))
     for inputs, sums, sizes, first in (
-        ((F16,), (F32, F16), shapes, 75),
+        ((F16,), (F32, F16), shapes, 70),
         ((BF16,), (F32,), shapes, 80),
         ((TF32,), (F32,), ((16, 16, 8),), 80),
         ((F64,), (F64,), ((8, 8, 4),), 80),
@@ -152,7 +152,9 @@ def _multiplies() -> Iterator[Wmma]:
         ((B1,), (S32,), ((8, 8, 128),), 75),
     ):
         for a, (m, n, k), d, c, a_layout, b_layout in product(inputs, sizes, sums, sums, _LAYOUTS, _LAYOUTS[::-1]):
-            form = Wmma(m=m, n=n, k=k, a=a, b=a, c=c, d=d, layouts=(a_layout, b_layout), targets=since(first))
+            targets = since(max(first, 80 if a.bits == 8 and n > m else 75))
+            form = Wmma(m=m, n=n, k=k, a=a, b=a, c=c, d=d, layouts=(a_layout, b_layout), targets=targets)
+            form = replace(form, unmodelled=since(first) - targets)
             if a.bits < 8 and form.layouts != _LAYOUTS:
                 continue
             if a is B1:
@@ -173,5 +175,6 @@ def forms() -> Iterator[Form]:
             move = WmmaMove(
                 matrix=matrix, layout=layout, dtype=dtype, m=form.m, n=form.n, k=form.k, targets=form.targets
             )
+            move = replace(move, unmodelled=form.unmodelled)
             moves.setdefault(move.name, move)
     yield from moves.values()
