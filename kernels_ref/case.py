@@ -52,6 +52,8 @@ def load(path: Path) -> list[Case]:
         for entry in json.loads(str(file["index"])):
             prefix = entry.pop("id") + "."
             arrays = {key.removeprefix(prefix): file[key] for key in file.files if key.startswith(prefix)}
+            if "shared" in entry:  # the names of images that many cases have in common
+                arrays["shared"] = np.concatenate([file[name] for name in entry.pop("shared")])
             result_name = next(name for name in RESULT_NAMES if name in arrays)
             result = arrays.pop(result_name)
             cases.append(Case(entry.pop("instruction"), arrays, result_name, result, entry.pop("kinds", []), entry))

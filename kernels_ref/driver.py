@@ -43,8 +43,10 @@ class Gpu:
         self.name = name.value.decode()
         self._call("cuCtxSetCurrent", self._handle("cuDevicePrimaryCtxRetain", device))
 
-    def launch(self, image: bytes, kernel: str, inputs: Sequence[Array], result: Array, blocks: int = 1) -> Array:
-        """Run PTX or a cubin with one warp a block. Its parameters point to the inputs, then to a copy of `result`."""
+    def launch(
+        self, image: bytes, kernel: str, inputs: Sequence[Array], result: Array, blocks: int = 1, threads: int = WARP
+    ) -> Array:
+        """Run PTX or a cubin. Its parameters point to the inputs, then to a copy of `result`."""
         arrays = [np.array(array, order="C") for array in (*inputs, result)]
         module = self._handle("cuModuleLoadData", image)
         function = self._handle("cuModuleGetFunction", module, kernel.encode())
@@ -52,7 +54,7 @@ class Gpu:
         for pointer, array in zip(pointers, arrays, strict=True):
             self._call("cuMemcpyHtoD_v2", pointer, array.ctypes, ctypes.c_size_t(array.nbytes))
         parameters = (ctypes.c_void_p * len(pointers))(*map(ctypes.addressof, pointers))
-        self._call("cuLaunchKernel", function, blocks, 1, 1, WARP, 1, 1, 0, None, parameters, None)
+        self._call("cuLaunchKernel", function, blocks, 1, 1, threads, 1, 1, 0, None, parameters, None)
         self._call("cuMemcpyDtoH_v2", arrays[-1].ctypes, pointers[-1], ctypes.c_size_t(result.nbytes))
         for pointer in pointers:
             self._call("cuMemFree_v2", pointer)

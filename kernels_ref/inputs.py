@@ -106,6 +106,12 @@ def floor(a: Source, b: Source, c: Source) -> list[Array]:
     return [*matrices, c.values(0.0)]
 
 
+def alone(a: Source, b: Source, c: Source) -> list[Array]:
+    """A small C with few products or none beside it, so that nothing large sets the alignment."""
+    factors = [each.mixed(each.values(0.0), each.around(each.dtype.min_exponent + 2, 4), 0.1) for each in (a, b)]
+    return [*factors, c.around(c.dtype.min_exponent + 2, 6)]
+
+
 def huge(a: Source, b: Source, c: Source) -> list[Array]:
     """Sums on both sides of overflow."""
     largest = 1 - c.dtype.min_exponent
@@ -142,5 +148,5 @@ def overflow(a: Source, b: Source, c: Source) -> list[Array]:
 
 def kinds_for(form: Mma) -> list[Kind]:
     if form.a.is_float:
-        return [small, normal, wide, subnormal, tiny, floor, huge, zeros, special, clash, bits]
+        return [small, normal, wide, subnormal, tiny, floor, alone, huge, zeros, special, clash, bits]
     return [bits, overflow]

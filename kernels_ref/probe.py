@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from kernels_ref.case import Case
 from kernels_ref.driver import Gpu
 from mmaviz.arrays import Array
+from mmaviz.layout.fragment import WARP
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Probe:
 
     case: Case
     body: list[str]
+    threads: int = WARP
+    specific: bool = False
+    """Whether it needs the features of one architecture alone, as sm_90a has."""
 
     def ptx(self, arch: str) -> str:
         arrays = {**self.case.inputs, self.case.result_name: self.case.result}
@@ -28,13 +32,14 @@ class Probe:
                 f"mad.wide.u32 %{name}_at, %trial, {array[0].nbytes}, %at;",
             ]
         parameters = ", ".join(f".param .u64 {name}" for name in arrays)
-        header = [".version 8.7", f".target {arch}", ".address_size 64", f".visible .entry probe({parameters})", "{"]
+        target = f".target {arch}{'a' * self.specific}"
+        header = [".version 8.7", target, ".address_size 64", f".visible .entry probe({parameters})", "{"]
         return "\n".join([*header, *lines, *self.body, "ret;", "}", ""])
 
     def run(self, gpu: Gpu) -> Case:
         case = self.case
         image = self.ptx(gpu.arch).encode()
-        result = gpu.launch(image, "probe", list(case.inputs.values()), case.result, blocks=len(case.result))
+        result = gpu.launch(image, "probe", list(case.inputs.values()), case.result, len(case.result), self.threads)
         return replace(case, result=result)
 
 

@@ -45,9 +45,9 @@ def _positive(text: str) -> int:
 
 def _compare(gpu: Gpu, options: argparse.Namespace) -> bool:
     arch, words = options.arch or gpu.arch, " ".join(options.words)
-    forms = search(words, read_arch(arch))
+    forms = families.sample(search(words, read_arch(arch)), options.seed)
     if not forms:
-        raise Error(f"No instruction on {arch} matches {quoted(words)}.")
+        raise Error(f"No instruction that can be recorded on {arch} matches {quoted(words)}.")
     device = f"{gpu.name} ({gpu.arch}), CUDA {gpu.cuda_version // 1000}.{gpu.cuda_version % 1000 // 10}"
     print(f"{device}; seed {options.seed}", flush=True)
     cases = [probe.run(gpu) for form in forms for probe in families.probes(form, options.seed, options.trials)]

@@ -10,7 +10,7 @@ from mmaviz.isa.mma import Mma
 def kept_columns(form: Mma, nibbles: Array) -> Array:
     """[..., row, stored k] from [..., row, chunk]. A nibble is two 2-bit indices, the low one first."""
     indices = np.stack([nibbles & 3, nibbles >> 2], axis=-1).astype(np.intp)
-    _check(form, nibbles, indices)
+    _check(form, nibbles)
     if form.chunk == 2:  # an index counts halves of a tf32
         within = indices[..., :1] // 2
     else:  # it counts pairs of 4-bit elements
@@ -35,14 +35,22 @@ def metadata_for(form: Mma, wanted: Array) -> Array:
     return np.asarray(4 + 10 * chosen[..., 0] if form.chunk == 2 else chosen[..., 0] | chosen[..., 1] << 2, np.uint8)
 
 
-def _check(form: Mma, nibbles: Array, indices: Array) -> None:
-    """PTX leaves the result of any other nibble undefined."""
+def defined_nibbles(form: Mma) -> Array:
+    every = np.arange(16)
+    return np.asarray(every[~_undefined(form, every)[0]])
+
+
+def _undefined(form: Mma, nibbles: Array) -> tuple[Array, str]:
+    """The nibbles whose result PTX leaves undefined, and the rule that they break."""
     if form.chunk == 2:
-        bad, rule = (nibbles != 4) & (nibbles != 14), "tf32 takes only 0x4 and 0xe"
-    elif form.sparse != "sp":
-        bad, rule = indices[..., 0] >= indices[..., 1], "with ordered metadata its low index must be the smaller"
-    else:
-        bad, rule = indices[..., 0] == indices[..., 1], "its two indices must differ"
+        return (nibbles != 4) & (nibbles != 14), "tf32 takes only 0x4 and 0xe"
+    if form.sparse != "sp":
+        return nibbles & 3 >= nibbles >> 2, "with ordered metadata its low index must be the smaller"
+    return nibbles & 3 == nibbles >> 2, "its two indices must differ"
+
+
+def _check(form: Mma, nibbles: Array) -> None:
+    bad, rule = _undefined(form, nibbles)
     if bad.any():
         at = tuple(np.argwhere(bad)[0])
         raise Error(f"The metadata nibble for row {at[-2]}, chunk {at[-1]} is {nibbles[at]:#x}: {rule}.")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mmaviz
-from kernels_ref.inputs import Source, kinds_for
+from kernels_ref.inputs import Source, bits, kinds_for, small
 from mmaviz.machine import formats
 from mmaviz.machine.explain import exact_product, explain
 from mmaviz.machine.multiply import multiply
@@ -34,24 +34,34 @@ FORMS = [
     ("mma.sp.m16n8k64.s32.s4.s4.s32", 90),
     ("wgmma.m64n16k32.f32.e4m3.e4m3", 90),
     ("wgmma.sp.m64n8k16.f32.tf32.tf32", 90),
+    ("m16n8k32.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0", 120),
+    ("m16n8k64.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3", 120),
+    ("mma.sp::ordered_metadata.m16n8k128.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0", 120),
+    ("tcgen05.mma.m64n8k16.f32.f16.f16", 100),
 ]
 
 
 def problems(form, rng):
     shapes = {"a": (form.m, form.stored_k), "b": (form.k, form.n), "c": (form.m, form.n)}
-    for kind in kinds_for(form):
+    for kind in [small, bits] if form.scale else kinds_for(form):
         drawn = kind(*(Source(rng, getattr(form, role), (1, *shape)) for role, shape in shapes.items()))
         matrices = {role: each[0] for role, each in zip("abc", drawn, strict=True)}
         if form.sparse:
             matrices["metadata"] = metadata_for(
                 form, rng.integers(form.chunk, size=(form.m, 1)) == np.arange(form.k) % form.chunk
             )
+        if form.scale:
+            for role, shape in {"sfa": (form.m, form.scale_vec), "sfb": (form.scale_vec, form.n)}.items():
+                matrices[role] = formats.encode(2.0 ** rng.integers(-6, 8, shape), form.scale)
         yield matrices, {name: int(rng.choice(values)) for name, values in form.immediates.items()}
 
 
 def exact_element(form, matrices, immediates, row, column):
     """None where an input is not finite."""
     a, b, c = (formats.decode(matrices[role], getattr(form, role)) for role in "abc")
+    if form.scale:
+        a = a * formats.decode(matrices["sfa"], form.scale).repeat(form.stored_k // form.scale_vec, axis=1)
+        b = b * formats.decode(matrices["sfb"], form.scale).repeat(form.k // form.scale_vec, axis=0)
     ks = kept_columns(form, matrices["metadata"])[row] if form.sparse else np.arange(form.k)
     a, b, c = a[row].tolist(), b[ks, column].tolist(), c[row, column].item() if immediates.get("scale_d", 1) else 0
     if not all(map(math.isfinite, [*a, *b, c])):
@@ -63,6 +73,8 @@ def exact_element(form, matrices, immediates, row, column):
 def check_rounding(stage):
     if isinstance(stage.total, float):
         np.testing.assert_equal(stage.result, stage.total)
+    elif stage.rounding == "exactly":
+        assert stage.result == stage.total
     elif stage.rounding == "wrapped to s32":
         assert (stage.total - int(stage.result)) % 2**32 == 0
     elif stage.rounding == "clamped to s32":

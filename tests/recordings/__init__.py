@@ -17,7 +17,7 @@ def rows(name: str) -> list[dict[str, Any]]:
 
 @cache
 def cases(name: str) -> list[Case]:
-    return [case for case in load(FOLDER / name) if is_modelled(case.instruction)]
+    return load(FOLDER / name)
 
 
 def is_modelled(instruction: str) -> bool:
