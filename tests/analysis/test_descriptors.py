@@ -46,7 +46,12 @@ def test_every_k_step_of_a_canonical_tile_has_a_descriptor(form, role, swizzle, 
     offsets = canonical_layout(shape, bits, lines_are_rows(role, transposed), swizzle).offsets
     assert sorted(offsets.flat) == list(range(offsets.size))
     part = slice(step * k, (step + 1) * k)
-    found, mn_major = find_descriptor(form, role, offsets[:, part] if role == "a" else offsets[part, : form.n])
+    slots = offsets[:, part] if role == "a" else offsets[part, : form.n]
+    if form.sparse and (role, swizzle, transposed) == ("b", 32, False):
+        with pytest.raises(mmaviz.Error, match="wider than its 32-byte swizzle"):
+            find_descriptor(form, role, slots)
+        return
+    found, mn_major = find_descriptor(form, role, slots)
     assert (found.swizzle, found.base_offset, mn_major) == (swizzle, 0, transposed)
 
 
