@@ -27,9 +27,15 @@ def step_details(trace: Trace, index: int) -> Details:
         rows += [(name, str(getattr(step.access, name))) for name in PROFILER_FIGURES]
         notes = tuple(f"{name.capitalize()} in Nsight Compute: {figure}." for name, figure in PROFILER_FIGURES.items())
         return Details(step.form.short_name, rows, notes)
+    rows += [
+        (f"{role.upper()} descriptor", str(each.descriptor)) for role, each in step.stored.items() if each.descriptor
+    ]
+    if instruction_descriptor := getattr(step.form, "instruction_descriptor", None):
+        rows.append(("idesc", f"{instruction_descriptor(step.immediates):#010x}"))
+    rows += [(name, str(value)) for name, value in step.immediates.items()]
     for role, operand in step.form.operands.items():
         rows += [(f"{role.upper()} {axis}", formula) for axis, formula in operand.fragment.formulas.items()]
-    return Details(step.form.short_name, rows, ("The formulas place a lane's element i.",))
+    return Details(step.form.short_name, rows, ("The formulas place a lane's element i.",) * bool(step.form.operands))
 
 
 def selection_details(trace: Trace, index: int, selection: Selection) -> Details:
@@ -52,7 +58,11 @@ def selection_details(trace: Trace, index: int, selection: Selection) -> Details
         return Details(f"Register {selection.text}", rows)
     if selection.kind == "warp":
         own = slice(number * WARP, (number + 1) * WARP)
-        rows = [(role.upper(), block_name(trace, held.elements[own])) for role, held in step.registers.items()]
+        rows = [
+            (role.upper(), block_name(trace, held.elements[own]))
+            for role, held in step.registers.items()
+            if not held.constant
+        ]
     if selection.kind == "lane":
         rows = [row for held in step.registers.values() if not held.constant for row in _lane_rows(trace, held, number)]
     if isinstance(step, MoveStep):
@@ -63,6 +73,9 @@ def selection_details(trace: Trace, index: int, selection: Selection) -> Details
 def _lane_rows(trace: Trace, held: Registers, lane: int) -> Rows:
     if lane >= len(held.elements):
         return []
+    if held.names == ("e[0]",) and held.dtype.bits == 4:
+        read = (held.elements[lane] >= 0).any()
+        return [("metadata", f"0x{held.data.patterns(32)[lane, 0]:08x}" if read else "not read")]
     rows = []
     for name, elements in zip(
         held.names[:_MOST_LISTED], held.elements[lane].reshape(len(held.names), -1), strict=False

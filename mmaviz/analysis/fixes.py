@@ -73,6 +73,9 @@ def bare(formula: str) -> str:
 
 
 def accesses_of(trace: Trace, tile: Tile) -> list[Access]:
+    """None where a descriptor or a copy also uses the tile, since those would not follow a new layout."""
+    if any(stored.tile is tile for step in trace.steps for stored in step.stored.values()):
+        return []
     return [step.access for step in trace.steps if isinstance(step, MoveStep) and step.tile is tile]
 
 
@@ -81,7 +84,7 @@ def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int) -> list[Fix]:
     least memory.
     """
     layout, bits = tile.layout, tile.dtype.bits
-    vector = max(8 // bits, *(vector_length(access.form, tile.dtype) for access in accesses))
+    vector = max([8 // bits, *(vector_length(access.form, tile.dtype) for access in accesses)])
     if not any(access.conflicts for access in accesses) or (layout.swizzle and 1 << layout.swizzle.base < vector):
         return []
     options = [Fix(tile, swizzle) for swizzle in (NO_SWIZZLE, *swizzles(vector, tile.dtype))]

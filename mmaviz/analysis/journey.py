@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mmaviz.analysis.links import contributors, fed_results
+from mmaviz.analysis.links import companions, contributors, fed_results
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
-from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Trace
+from mmaviz.machine.trace import TENSOR_COLUMNS, MoveStep, MultiplyStep, Registers, Step, Stored, Trace
 from mmaviz.words import numbered
 
 Rows = list[tuple[str, str]]
@@ -47,18 +47,26 @@ def journey(trace: Trace, index: int, element: int) -> Rows:
     matrix, row, column = trace.matrices.locate(element)
     found = {"bits": f"0x{matrix.patterns[row, column]:0{-(-matrix.dtype.bits // 4)}x} as {matrix.dtype}"}
     for tile in trace.tiles.values():
-        if tile.name == matrix.name and tile.layout.shape == matrix.shape:
+        if tile.space == "shared" and tile.name == matrix.name and tile.layout.shape == matrix.shape:
             found["lies at"] = _shared_place(tile.base + int(tile.layout.offsets[row, column]) * tile.dtype.bits // 8)
     for step in trace.steps[:index:-1] + trace.steps[: index + 1]:
         for role, held in step.registers.items():
             lanes, slots = np.nonzero(held.elements == element)
             if len(lanes):
                 found |= _in_step(trace, step, role, element, lanes, int(slots[0]))
+        for stored in step.stored.values():
+            found |= _in_memory(stored, element)
+        if isinstance(step, MultiplyStep):
+            found |= _in_multiply(trace, step, element)
     if "came from" in found:
         found.pop("lies at", None)
     order = (
         "held by",
         "bits",
+        "word",
+        "metadata",
+        "global",
+        "tensor",
         "lies at",
         "came from",
         "stored to",
@@ -84,16 +92,41 @@ def _in_step(trace: Trace, step: Step, role: str, element: int, lanes: Array, sl
         found["address"] = (
             f"from lane {supplier}, wavefront {step.access.wavefront[supplier] + 1} of {step.access.wavefronts}"
         )
-    if isinstance(step, MultiplyStep):
-        if role == "d":
-            sources = contributors(step, np.array([element]))
-            for key, source in (("row of A", "a"), ("column of B", "b"), ("plus", "c")):
-                if source in step.registers:
-                    own = np.intersect1d(sources, step.registers[source].elements)
-                    found[key] = f"{block_name(trace, own)} in {lanes_holding(step.registers[source], own)}"
-        else:
-            fed = fed_results(step, element)
-            found["feeds"] = f"{block_name(trace, fed)} in {lanes_holding(step.registers['d'], fed)}"
-    if role in step.form.operands and not isinstance(step, MoveStep):
-        found |= {"i": f"{slot}, that is {role}{slot}", **step.form.operand(role).fragment.formulas}
+    if role in step.operands and not isinstance(step, MoveStep) and len(role) == 1:
+        found |= {"i": str(slot), **step.operands[role].fragment.formulas}
+    if role == "metadata":
+        found["word"] = f"0x{held.data.patterns(32)[lanes[0], 0]:08x}"
     return found
+
+
+def _in_memory(stored: Stored, element: int) -> dict[str, str]:
+    slots = stored.slots[(stored.elements == element) & (stored.slots >= 0)]
+    if not len(slots):
+        return {}
+    address = int(slots[0]) * stored.dtype.bits // 8
+    lane, column = divmod(address // WORD, TENSOR_COLUMNS)
+    texts = {
+        "shared": _shared_place(address),
+        "tensor": f"lane {lane}, column {column}",
+        "global": f"byte {address - (stored.tile.base if stored.tile else 0):,}",
+    }
+    return {"lies at" if stored.space == "shared" else stored.space: texts[stored.space]}
+
+
+def _in_multiply(trace: Trace, step: MultiplyStep, element: int) -> dict[str, str]:
+    def told(role: str, elements: Array) -> str:
+        held = step.registers.get(role)
+        return block_name(trace, elements) + (f" in {lanes_holding(held, elements)}" if held else "")
+
+    if not 0 <= element - step.result.first < step.result.patterns.size:
+        fed = fed_results(step, element)
+        found = {"feeds": told("d", fed)} if len(fed) else {}
+        if step.mma.sparse and len(others := companions(step, np.array([element]))) == 1:
+            nibble = step.patterns("metadata")[step.elements("metadata") == others[0]]
+            found |= {"metadata": f"{nibble[0]:#x}, {told('metadata', others)}"} if len(nibble) else {}
+        return found
+    sources = contributors(step, np.array([element]))
+    keys = {"a": "row of A", "b": "column of B", "c": "plus"}
+    return {
+        key: told(role, sources[role]) for role, key in keys.items() if role in sources and (sources[role] >= 0).any()
+    }

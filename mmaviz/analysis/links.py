@@ -3,6 +3,7 @@
 import numpy as np
 
 from mmaviz.arrays import Array
+from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
 
 
@@ -34,14 +35,58 @@ def feeding_loads(trace: Trace, index: int) -> list[MoveStep]:
     return loads
 
 
-def contributors(step: MultiplyStep, results: Array) -> Array:
-    """The elements of A, B and C that go into those of `results` which this step computes."""
+def logical_a(step: MultiplyStep) -> Array:
+    """[product, row, k]: the elements of A by their k. Where a sparse A has a zero that no tile gave it, NOTHING."""
+    if step.logical:
+        return step.logical.ids[None]
+    elements = np.full((*step.kept.shape[:2], step.mma.k), NOTHING)
+    np.put_along_axis(elements, step.kept, step.elements("a"), axis=-1)
+    return elements
+
+
+def contributors(step: MultiplyStep, results: Array) -> dict[str, Array]:
+    """By operand, the elements that go into those of `results` which this step computes."""
     chosen = np.isin(step.elements("d"), results)
-    a, b, c = (step.elements(role) for role in "abc")
-    return np.concatenate([a[chosen.any(axis=2)].ravel(), b.swapaxes(1, 2)[chosen.any(axis=1)].ravel(), c[chosen]])
+    rows, columns = chosen.any(axis=2), chosen.any(axis=1)
+    used = np.zeros((*rows.shape, step.mma.k), np.float32)
+    np.put_along_axis(used, step.kept, 1, axis=-1)
+    masks = {"b": used.swapaxes(1, 2) @ chosen.astype(np.float32) > 0, "c": chosen}
+    found = {}
+    for role in step.roles:
+        elements = step.elements(role)
+        if role != "d" and (role != "c" or step.immediates.get("scale_d", 1)):
+            found[role] = (
+                elements.swapaxes(1, 2)[columns] if role == "sfb" else elements[masks.get(role, rows)]
+            ).ravel()
+    return found
 
 
 def fed_results(step: MultiplyStep, element: int) -> Array:
-    """The elements of D that an element of A, B or C goes into."""
-    a, b, c = (step.elements(role) == element for role in "abc")
-    return np.asarray(step.elements("d")[a.any(axis=2)[:, :, None] | b.any(axis=1)[:, None, :] | c])
+    """The elements of D that an element of an input goes into."""
+    fed = np.zeros(step.elements("d").shape, bool)
+    for role in step.roles:
+        here = step.elements(role) == element
+        if role == "b":
+            fed |= np.take_along_axis(here.any(axis=2, keepdims=True), step.kept.reshape(len(here), -1, 1), 1).reshape(
+                step.kept.shape
+            ).any(axis=-1, keepdims=True) & here.any(axis=1, keepdims=True)
+        elif role == "c":
+            fed |= here & bool(step.immediates.get("scale_d", 1))
+        elif role != "d":
+            fed |= here.any(axis=1 if role == "sfb" else 2, keepdims=True)
+    return np.asarray(step.elements("d")[fed])
+
+
+def companions(step: MultiplyStep, elements: Array) -> Array:
+    """The metadata or scale factors of those elements, and the other way round."""
+    found = [elements[:0]]
+    for side in ("metadata", "sfa", "sfb"):
+        if side in step.roles:
+            own, factors = (
+                (logical_a(step)[0], step.elements(side)[0])
+                if side != "sfb"
+                else (step.elements("b")[0].T, step.elements(side)[0].T)
+            )
+            groups = own.reshape(*factors.shape, -1)
+            found += [factors[np.isin(groups, elements).any(axis=-1)], groups[np.isin(factors, elements)].ravel()]
+    return np.concatenate(found)

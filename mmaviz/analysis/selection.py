@@ -29,7 +29,7 @@ def read_selection(text: str, trace: Trace) -> Selection:
     text = plain(text)
     if match := _NUMBERED.fullmatch(text):
         kind = "lane" if match[1].lower() in ("t", "thread") else match[1].lower()
-        threads = max(len(held.elements) for step in trace.steps for held in step.registers.values())
+        threads = max(step.threads for step in trace.steps)
         first, total = {"lane": (0, threads), "warp": (0, threads // WARP), "bank": (0, BANKS), "wavefront": (1, WARP)}[
             kind
         ]
@@ -45,6 +45,14 @@ def read_selection(text: str, trace: Trace) -> Selection:
     raise Error(
         f"Cannot select {quoted(text)}. Name an element (A[1,3]), a register (fa[0]), lane 5, bank 3 or wavefront 2."
     )
+
+
+def find_selection(text: str | None, trace: Trace) -> Selection | None:
+    """None where there is no text, or the trace has no such thing, as one side of a comparison may not."""
+    try:
+        return read_selection(text, trace) if text else None
+    except Error:
+        return None
 
 
 def looks_like_selection(text: str) -> bool:

@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.analysis.fixes import Fix, accesses_of, find_fixes
 from mmaviz.arrays import distinct
 from mmaviz.isa.moves import LaneMove
 from mmaviz.machine.banks import Access
 from mmaviz.machine.multiply import arithmetic
-from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
+from mmaviz.machine.trace import CopyStep, MoveStep, MultiplyStep, Step, Trace
 from mmaviz.words import count, numbered
 
 
@@ -27,26 +28,56 @@ class Verdict(Struct, frozen=True):
 @singledispatch
 def verdict(step: Step, trace: Trace) -> Verdict:
     summary = step.form.summary
-    return Verdict("plain", "No memory is touched.", f"{step.form.short_name} {summary}.", "Layout measured on sm_90.")
+    return Verdict(
+        "plain", "No memory is touched.", f"{step.form.short_name} {summary}.", f"Layouts {step.form.layout_evidence}."
+    )
 
 
 @verdict.register
 def _(step: MoveStep, trace: Trace) -> Verdict:
     fixes = find_fixes(step.tile, accesses_of(trace, step.tile), trace.arch) if step.access.conflicts else []
-    return access_verdict(step.access, trace.arch, tuple(fixes))
+    said = access_verdict(step.access, trace.arch, tuple(fixes))
+    if step.form.layout_evidence == "documented":
+        return replace(said, evidence="Layouts documented; wavefront counts modelled on those of 16-bit matrices.")
+    return said
+
+
+@verdict.register
+def _(step: CopyStep, trace: Trace) -> Verdict:
+    moved = step.elements("d") >= 0 if "d" in step.registers else step.stored["d"].slots >= 0
+    size = count(int(moved.sum()) * step.dtype("d").bits // 8, "byte")
+    return Verdict(
+        "plain",
+        f"{size}, {place_name(step, 'a')} to {place_name(step, 'd')}.",
+        step.facts,
+        f"Layouts {step.form.layout_evidence}.",
+    )
+
+
+def place_name(step: Step, role: str) -> str:
+    return f"{step.stored[role].space} memory" if role in step.stored else "registers"
 
 
 @verdict.register
 def _(step: MultiplyStep, trace: Trace) -> Verdict:
     form = step.mma
-    products = form.operand("d").fragment.products
-    work = products * form.m * form.n * form.k
+    products = len(step.elements("d"))
+    work = products * form.m * form.n * form.stored_k
     operations = f"{2 * work:,} {'FLOP' if form.d.is_float else 'operations'}"
     headline = f"{'Four independent products: ' * (products > 1)}{work:,} multiply-adds, {operations}."
     rule = arithmetic(form, trace.arch)
     detail = f"On sm_{trace.arch}: {rule.description}."
+    if form.sparse and "metadata" in step.registers:
+        suppliers = np.flatnonzero((step.registers["metadata"].elements[:4] >= 0).any(axis=1))
+        headline = (
+            f"Of every four lanes, {numbered('lane', suppliers)} "
+            f"suppl{'ies' if len(suppliers) == 1 else 'y'} the metadata."
+        )
+    elif "b" in step.stored:
+        headline = f"B's descriptor is {step.stored['b'].descriptor}."
+        detail = f"{work:,} multiply-adds. {detail}"
     return Verdict(
-        "plain", headline, detail, f"Layouts measured on sm_90; arithmetic on sm_{trace.arch} {rule.evidence}."
+        "plain", headline, detail, f"Layouts {form.layout_evidence}; arithmetic on sm_{trace.arch} {rule.evidence}."
     )
 
 

@@ -57,7 +57,6 @@ class AddressBar(QWidget):
         if self._shown == (key := (self.session.run, self.session.index)):
             return
         self._shown, target = key, self.target()
-        self.setVisible(target is not None)
         if target is None or self._typing:
             return
         at, step = target

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 from mmaviz.app.charts import Chart
@@ -12,13 +12,9 @@ from mmaviz.machine.banks import BANKS, Access
 
 
 class BankChart(Chart):
-    pointed = Signal(object)
-    clicked = Signal(object)
-
     def __init__(self) -> None:
         super().__init__("Load per bank")
         self._shown: tuple[Access, Theme] | None = None
-        self.setFixedHeight(150)
         self.setToolTip(
             "The wavefronts in which each bank is busy. The dashed line is the ideal total; red is above it."
         )
@@ -27,7 +23,7 @@ class BankChart(Chart):
         self.setVisible(access is not None)
         if access is not None and self._shown != (access, theme):
             self._shown = access, theme
-            self.redraw()
+            self.request_redraw()
 
     def populate(self, pyqtgraph: Any) -> None:
         self.bars = pyqtgraph.BarGraphItem(
@@ -37,11 +33,9 @@ class BankChart(Chart):
         self.plot.addItem(self.bars)
         self.plot.addItem(self.ideal)
         self.plot.getAxis("bottom").setTicks([[(bank, str(bank)) for bank in range(0, BANKS, 4)]])
-        self.plot.scene().sigMouseMoved.connect(lambda at: self.pointed.emit(self._bank_at(at)))
-        self.plot.scene().sigMouseClicked.connect(lambda event: self.clicked.emit(self._bank_at(event.scenePos())))
 
     def redraw(self) -> None:
-        if self.plot is None or self._shown is None:
+        if self._shown is None:
             return
         access, theme = self._shown
         self.dress(theme)
@@ -56,9 +50,5 @@ class BankChart(Chart):
         )
         self.plot.setRange(xRange=(-1.5, BANKS), yRange=(-0.06 * top, top * 1.12), padding=0)
 
-    def _bank_at(self, at: QPointF) -> str | None:
-        bank = round(self.plot.getViewBox().mapSceneToView(at).x())
-        return f"bank {bank}" if 0 <= bank < BANKS else None
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.pointed.emit(None)
+    def selection_at(self, at: QPointF) -> str | None:
+        return f"bank {round(at.x())}" if 0 <= round(at.x()) < BANKS else None

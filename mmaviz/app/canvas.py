@@ -5,18 +5,22 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from mmaviz.analysis.selection import read_selection
+from mmaviz.analysis.selection import find_selection
 from mmaviz.app.layers import Layers
 from mmaviz.app.session import Session
 from mmaviz.app.viewport import Viewport
 from mmaviz.figure.draw import Camera, moving_shapes
 from mmaviz.figure.frame import Animation
+from mmaviz.figure.grid import Grid
 from mmaviz.figure.highlight import Highlight, highlight
 from mmaviz.figure.shapes import Outlines
-from mmaviz.figure.sheet import Sheet, compose
+from mmaviz.figure.sheet import Sheet
+from mmaviz.figure.sides import side_sheet
 from mmaviz.figure.story import story
 from mmaviz.figure.theme import Theme
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.render import fonts, raster
+from mmaviz.scene.edits import with_nonzero_toggled
 
 _SMALLEST_GOOD_SCALE = 0.73
 _ARROWS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
@@ -29,13 +33,15 @@ class Canvas(QWidget):
     edit_requested = Signal()
     painted = Signal()
 
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(self, session: Session, theme: Theme, side: int = 0) -> None:
+        """`side` 1 shows what the scene is compared with."""
         super().__init__()
-        self.session, self.theme = session, theme
+        self.session, self.theme, self.side = session, theme, side
         self.hover: str | None = None
         self.viewport = Viewport()
         self._animation: Animation | None = None
         self._composed_for: object = None
+        self._form: object = None
         self._layers: Layers | None = None
         self._highlight: tuple[object, Highlight | None] = None, None
         self._cursor = 0, 0, 0
@@ -47,19 +53,29 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(480, 280)
+        self.setMinimumSize(320, 260)
 
     @property
     def animation(self) -> Animation:
         session, view = self.session, self.session.view
         width = round(self.width() / _SMALLEST_GOOD_SCALE, -1)
-        room = width, min(max(round(self.height() * 1400 / self.width(), -1), 620), 820)
-        key = session.run, view.step, view.color, view.label, view.panels, view.operand, self.theme, room
+        room = width, min(max(round(self.height() * (760 if session.run.other else 1400) / self.width(), -1), 620), 820)
+        key = (
+            session.run,
+            view.step,
+            view.color,
+            view.label,
+            view.panels,
+            view.operand,
+            view.explain and (view.select or "first"),
+            self.theme,
+            room,
+        )
         if self._animation is None or key != self._composed_for:
-            if self._animation is None or self._animation.sheet.step.form != session.step.form:
-                self.viewport, self._cursor = Viewport(), (0, 0, 0)
-            sheet = compose(session.trace, view, self.theme, fonts.measure, room)
-            self._animation, self._composed_for = Animation(sheet, story(sheet.step, session.trace)), key
+            if self._animation is None or self._form != (session.step.form, view.explain):
+                self.viewport, self._cursor, self._form = Viewport(), (0, 0, 0), (session.step.form, view.explain)
+            sheet = side_sheet(session.run, view, self.side, self.theme, fonts.measure, room)
+            self._animation, self._composed_for = Animation(sheet, story(sheet.step, sheet.trace)), key
         return self._animation
 
     @property
@@ -91,7 +107,8 @@ class Canvas(QWidget):
             self._layers = Layers(sheet, camera)
             self._idle.start(60)
         if self._highlight[0] != (key := (sheet, self.hover or self.session.view.select)):
-            self._highlight = key, highlight(sheet, read_selection(key[1], sheet.trace)) if key[1] else None
+            selection = find_selection(key[1], sheet.trace)
+            self._highlight = key, highlight(sheet, selection) if selection else None
         frame = animation.frame(self.session.view.time, self._highlight[1])
         shapes = list(moving_shapes(sheet, camera, frame))
         if self._keyboard_focus:
@@ -137,11 +154,31 @@ class Canvas(QWidget):
         if clicked:
             if cell := self.sheet.cell_at(*self._point(event)):
                 self._cursor = self.sheet.grids.index(cell[0]), cell[1], cell[2]
-            self.session.look(select=self.sheet.selection_at(*self._point(event)))
+            self._choose(self.sheet.selection_at(*self._point(event)))
+            if cell:
+                self._toggle(*cell)
+
+    def _choose(self, selection: str | None) -> None:
+        """The saved selection must be one that the scene's own side has."""
+        self.session.look(select=selection if find_selection(selection, self.session.trace) else None)
+
+    def _toggle(self, grid: Grid, row: int, column: int) -> bool:
+        """Where the cell is of a sparse A with its zeros, move a non-zero."""
+        session, step = self.session, self.sheet.step
+        if (
+            self.side
+            or grid.place != "tile a"
+            or not isinstance(step, MultiplyStep)
+            or not step.logical
+            or session.view.operand
+        ):
+            return False
+        element = int(grid.cells[row, column]["element"])
+        return session.edit("non-zeros", with_nonzero_toggled(session.document, session.run, session.index, element))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.sheet.cell_at(*self._point(event)):
-            self.session.look(select=self.sheet.selection_at(*self._point(event)))
+            self._choose(self.sheet.selection_at(*self._point(event)))
             self.edit_requested.emit()
         else:
             self.fit()
@@ -176,6 +213,8 @@ class Canvas(QWidget):
             self._move_cursor(grid + _NEXT_GRID[key], 0, 0)
         elif key in _WIDER:
             self._select(self.sheet.selection_of(self.sheet.grids[grid], row, column, _WIDER[key]))
+        elif key == Qt.Key.Key_X:
+            self._toggle(self.sheet.grids[grid], row, column)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.edit_requested.emit()
         else:
@@ -197,4 +236,4 @@ class Canvas(QWidget):
 
     def _select(self, selection: str | None) -> None:
         self._keyboard_focus, self.hover = True, None
-        self.session.look(select=selection)
+        self._choose(selection)

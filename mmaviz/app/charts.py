@@ -4,7 +4,7 @@ from importlib import import_module
 from threading import Thread
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
@@ -18,34 +18,54 @@ _import = Thread(target=import_module, args=("pyqtgraph",))
 class Chart(QWidget):
     """A subclass fills `plot` in `populate` and shows its data in `redraw`."""
 
+    pointed = Signal(object)
+    clicked = Signal(object)
+    """Both carry the text of a selection, or None."""
+
     def __init__(self, title: str) -> None:
         super().__init__()
         self.heading = style.label(title, bold=True)
         self.plot: Any = None
+        self.setFixedHeight(150)
         self._layout = style.boxed(self, self.heading, margins=(0, 0, 0, 0), vertical=True, spacing=2)
         self._layout.setAlignment(self.heading, Qt.AlignmentFlag.AlignTop)
-        self._waiting = QTimer(self, interval=40)
+        self._waiting = QTimer(self, interval=60)
         self._waiting.timeout.connect(self._create)
 
-    def load(self) -> None:
-        if self.plot is None:
-            self._waiting.start()
+    def request_redraw(self) -> None:
+        """A moment later, so that the picture never waits for a chart."""
+        self._waiting.start()
 
     def _create(self) -> None:
         if _import.ident is None:
             _import.start()
         if _import.is_alive():
             return
+        self._waiting.stop()
+        if self.plot is None:
+            self._build()
+        self.redraw()
+
+    def _build(self) -> None:
         import pyqtgraph
 
-        self._waiting.stop()
         self.plot = pyqtgraph.PlotWidget(enableMenu=False)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
         self._layout.addWidget(self.plot, 1)
         self.populate(pyqtgraph)
-        self.redraw()
+        to_data = self.plot.getViewBox().mapSceneToView
+        self.plot.scene().sigMouseMoved.connect(lambda at: self.pointed.emit(self.selection_at(to_data(at))))
+        self.plot.scene().sigMouseClicked.connect(
+            lambda event: self.clicked.emit(self.selection_at(to_data(event.scenePos())))
+        )
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)
+
+    def selection_at(self, at: QPointF) -> str | None:
+        raise NotImplementedError
 
     def dress(self, theme: Theme) -> None:
         self.plot.setBackground(QColor(theme.paper))

@@ -27,7 +27,7 @@ class ExportDialog(QDialog):
         self.kind = style.choice("Format", {kind: kind.upper() for kind in FORMATS})
         self.scale = style.choice("Pixels to each point", {scale: f"{scale}× pixels" for scale in "1234"})
         self.theme = style.choice("Theme", {name: name.capitalize() for name in THEMES})
-        alone = {role: f"Operand {role.upper()} alone" for role in session.step.registers if role in "abcd"}
+        alone = {role: f"Operand {role.upper()} alone" for role in session.step.roles if len(role) == 1}
         self.operand = style.choice("What to show", {"": "The whole step"} | alone)
         style.choose(self.operand, session.view.operand if session.view.operand in alone else "")
         self.panels = {name: QCheckBox(name.capitalize()) for name in get_args(PanelName)}

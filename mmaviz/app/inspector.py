@@ -5,7 +5,7 @@ from html import escape
 from PySide6.QtWidgets import QTextBrowser
 
 from mmaviz.analysis.details import Details, selection_details, step_details
-from mmaviz.analysis.selection import read_selection
+from mmaviz.analysis.selection import find_selection
 from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme, css
 from mmaviz.render.fonts import MONO
@@ -26,8 +26,12 @@ class Inspector(QTextBrowser):
         if self._shown == (key := (session.step, text, theme)):
             return
         self._shown = key
-        if text:
-            details = selection_details(session.trace, session.index, read_selection(text, session.trace))
+        if selection := find_selection(text, session.trace):
+            details = selection_details(session.trace, session.index, selection)
+            if (other := session.run.other) and (there := find_selection(text, other.trace)):
+                beside = selection_details(other.trace, session.run.counterpart(session.index), there)
+                rows_there = [row for row in beside.rows if row not in details.rows]
+                details = Details(details.heading, [*details.rows, ("", ""), ("at right", beside.heading), *rows_there])
         else:
             details = step_details(session.trace, session.index)
             details = Details(details.heading, details.rows, (_HINT, *details.notes))

@@ -22,7 +22,7 @@ Point: light the same data everywhere.  Click: keep it selected.
 Wheel or pinch: zoom.  Drag or Shift+arrows: pan.  Double-click the background: fit.
 Arrows: move from cell to cell.  [ and ]: the previous or next grid.
 L, R, B, W: select the cell's lane, register, bank or wavefront.
-Enter or double-click: edit the cell's value.
+Enter or double-click: edit the cell's value.  Click or X on a sparse A: move a non-zero.
 
 The menus show the other shortcuts. Tab reaches every control."""
 
@@ -93,6 +93,8 @@ def build_menus(window: "Window") -> QMenu:
         lambda: session.view.label,
         lambda name: session.restyle("labels", label=name),
     )
+    _add(view, "&Why these bits?", window.toggle_explanation, "Ctrl+D")
+    _add(view, "Co&mpare", window.compare.toggle, "Ctrl+M")
     panels = view.addMenu("&Panels")
     panels.aboutToShow.connect(partial(_list_panels, window, panels))
     _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)

@@ -5,16 +5,19 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from mmaviz.analysis.selection import looks_like_selection, read_selection
+from mmaviz.app.options import options_of
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
-from mmaviz.isa.form import Form
+from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import SharedMove
 from mmaviz.isa.spelling import find
 from mmaviz.isa.targets import read_arch
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.scene.build import build
 from mmaviz.scene.edits import with_formulas
 from mmaviz.scene.gallery import gallery
-from mmaviz.scene.opening import Opened, open_target, split_formula
+from mmaviz.scene.opening import DESCRIPTOR, Opened, open_target, split_formula
 from mmaviz.scene.schema import FORMAT, Document, View
 from mmaviz.words import plain
 
@@ -28,10 +31,23 @@ def answer(session: Session, text: str, formula_step: int | None, may_discard: C
     elif text.lower() in gallery():
         if may_discard():
             session.open(open_target(text))
+    elif DESCRIPTOR.fullmatch(text):
+        step = session.step
+        if (
+            isinstance(step, MultiplyStep)
+            and "b" in step.stored
+            and (int(text.rstrip("uUlL"), 16) >> 46 & 1) != bool(step.registers)
+        ):
+            option = next(
+                each for each in options_of(session.document, session.run, session.index) if each.name == "B descriptor"
+            )
+            session.edit("descriptor", option.change(text))
+        elif (opened := open_target(text)) and may_discard():
+            session.open(opened)
     else:
         instruction, formula = split_formula(text)
         if instruction or not formula:
-            _pick(session, find(instruction), formula, may_discard)
+            _pick(session, instruction, formula, may_discard)
         elif formula_step is None:
             raise Error(f"Name a load or store before the formula, as in: ldmatrix.x4 {formula[:80]}")
         else:
@@ -41,11 +57,13 @@ def answer(session: Session, text: str, formula_step: int | None, may_discard: C
             )
 
 
-def _pick(session: Session, form: Form, formula: str | None, may_discard: Callable[[], bool]) -> None:
-    old = session.document
+def _pick(session: Session, text: str, formula: str | None, may_discard: Callable[[], bool]) -> None:
+    old, form = session.document, find(text)
+    # A CuTe atom or an asm block may also say where A comes from.
+    name = text if isinstance(form, Mma) and form.threads > WARP and "_SS" in text else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
     view = View(color=old.view.color, label=old.view.label) if not old.title else View()
-    document = Document(format=FORMAT, instruction=form.short_name, arch=arch, index=formula, view=view)
+    document = Document(format=FORMAT, instruction=name, arch=arch, index=formula, view=view)
     if (
         session.unsaved
         and old.instruction

@@ -1,5 +1,9 @@
 """Sets the operands' values: a preset for a whole tile, or one cell."""
 
+import re
+from fractions import Fraction
+
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from mmaviz.analysis.journey import value_of
@@ -7,11 +11,24 @@ from mmaviz.analysis.selection import read_selection
 from mmaviz.app import style
 from mmaviz.app.session import Session
 from mmaviz.errors import quoted
+from mmaviz.isa.types import F32, TF32, ElementType
+from mmaviz.machine import formats
 from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.edits import with_tile, with_value, with_view
 from mmaviz.scene.schema import Document
 from mmaviz.scene.values import PRESETS
 from mmaviz.words import plain
+
+
+def _read_value(text: str, dtype: ElementType) -> float:
+    """A number, a sum of fractions, or the element's bits in hex."""
+    if re.fullmatch(r"0x[0-9a-f]+", text, re.IGNORECASE) and int(text, 16) < 1 << dtype.bits:
+        return float(
+            formats.decode(np.array([int(text, 16)], formats.unsigned(dtype.bits)), F32 if dtype is TF32 else dtype)[0]
+        )
+    if "/" in text and re.fullmatch(r"[+-]?\d+(/[1-9]\d*)?([+-]\d+(/[1-9]\d*)?)*", text := text.replace(" ", "")[:80]):
+        return float(sum(map(Fraction, re.findall(r"[+-]?[\d/]+", text))))
+    return float(text)
 
 
 class Values(QWidget):
@@ -43,8 +60,7 @@ class Values(QWidget):
 
     def _tile_names(self) -> list[str]:
         """Those that have values of their own."""
-        own = self.session.trace.matrices.all[: self.session.run.inputs]
-        return [matrix.name for matrix in own]
+        return sorted(self.session.run.inputs.values())
 
     def _element(self) -> int | None:
         select = self.session.view.select
@@ -56,7 +72,7 @@ class Values(QWidget):
         if self._shown == (key := (trace, self.session.view.select)):
             return
         self._shown, element, names = key, self._element(), self._tile_names()
-        owner = trace.matrices.locate(element)[0].name if element is not None else None
+        owner = self.session.run.inputs.get(trace.matrices.locate(element)[0].name) if element is not None else None
         current = owner if owner in names else self.tile.currentText()
         self.tile.clear()
         self.tile.addItems(names)
@@ -84,14 +100,18 @@ class Values(QWidget):
     def _set_cell(self) -> None:
         if (element := self._element()) is None:
             return
-        try:
-            value = float(plain(self.cell.text()))
-        except ValueError:
-            self.session.refuse(f"{quoted(self.cell.text())} is not a number. Write 1.5, -2e-3, inf or nan.")
-            return
         matrix, row, column = self.session.trace.matrices.locate(element)
+        try:
+            value = _read_value(plain(self.cell.text()), matrix.dtype)
+        except ValueError:
+            self.session.refuse(
+                f"{quoted(self.cell.text())} is not a number. Write 1.5, "
+                "-2e-3, 1+3/4096, inf, nan, or bits such as 0x3c00."
+            )
+            return
         self._apply(
-            f"value of {self.cell_name.text()}", with_value(self.session.document, matrix.name, row, column, value)
+            f"value of {self.cell_name.text()}",
+            with_value(self.session.document, self.session.run.inputs[matrix.name], row, column, value),
         )
 
     def _apply(self, what: str, document: Document) -> None:

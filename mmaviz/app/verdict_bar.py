@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from mmaviz.analysis.fixes import WRITER_TOO, Fix
-from mmaviz.analysis.verdict import verdict
 from mmaviz.app import style
 from mmaviz.app.session import Session
+from mmaviz.figure.sides import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
 from mmaviz.scene.edits import with_fix
 from mmaviz.words import count
@@ -43,7 +43,7 @@ class VerdictBar(QWidget):
             tone, self._fixes = "bad", ()
             html = f'<span style="color:{css(theme.bad)}">{escape(session.problem)}</span>'
         else:
-            said = verdict(session.step, session.trace)
+            said = run_verdict(session.run, session.index)
             tone, self._fixes = said.tone, said.fixes
             note = f"{WRITER_TOO} " * bool(said.fixes) + said.evidence
             html = (

@@ -6,17 +6,21 @@ from types import TracebackType
 from typing import get_args
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter
 
+from mmaviz.analysis.links import related_multiply
 from mmaviz.app import requests, style
 from mmaviz.app.address_bar import AddressBar
 from mmaviz.app.bank_chart import BankChart
 from mmaviz.app.canvas import Canvas
+from mmaviz.app.compare_bar import CompareBar
 from mmaviz.app.documents import Documents, message
+from mmaviz.app.error_chart import ErrorChart
 from mmaviz.app.inspector import Inspector
 from mmaviz.app.menus import build_menus
+from mmaviz.app.options_bar import OptionsBar
 from mmaviz.app.player import Player
 from mmaviz.app.search import SearchBox, arch_names
 from mmaviz.app.session import Session
@@ -26,6 +30,7 @@ from mmaviz.app.verdict_bar import VerdictBar
 from mmaviz.errors import Error
 from mmaviz.figure.theme import THEMES, load_theme
 from mmaviz.files import RESOURCES
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.schema import ColorMode, LabelMode
@@ -52,10 +57,22 @@ class Window(QMainWindow):
         self.colors = style.choice("What colours mean", {mode: f"Colour: {mode}" for mode in get_args(ColorMode)})
         self.labels = style.choice("What labels say", {mode: f"Label: {mode}" for mode in get_args(LabelMode)})
         self.verdict, self.address = VerdictBar(session), AddressBar(session)
+        self.compare, self.other_canvas = CompareBar(session), Canvas(session, self.theme, side=1)
+        self.options, self.error_chart = OptionsBar(session), ErrorChart()
+        self.why = style.button("Why these bits?", "Show how the selected element of D was rounded (Ctrl+D)")
         self.canvas, self.transport = Canvas(session, self.theme), Transport(self.player, self.theme)
         self.inspector, self.values, self.bank_chart = Inspector(session), Values(session), BankChart()
         self.side = style.strip(
-            "side", self.inspector, 1, self.values, self.bank_chart, margins=(12, 8, 10, 6), vertical=True, spacing=10
+            "side",
+            self.inspector,
+            1,
+            self.why,
+            self.values,
+            self.bank_chart,
+            self.error_chart,
+            margins=(12, 8, 10, 6),
+            vertical=True,
+            spacing=10,
         )
         self._lay_out()
         self._connect()
@@ -75,12 +92,25 @@ class Window(QMainWindow):
         self.browse_button = style.button("Browse", "Browse the instruction catalogue (Ctrl+B)")
         self.gallery_button = style.button("Gallery", "Open an example scene")
         self.export_button = style.button("Export", "Save the picture as a figure (Ctrl+E)")
+        self.compare_button = style.button(
+            "Compare", "Show another architecture or instruction beside this one (Ctrl+M)"
+        )
         self.gallery_button.setMenu(build_menus(self))
-        tools = (self.browse_button, self.arch, self.colors, self.labels, self.gallery_button, self.export_button)
+        tools = (
+            self.browse_button,
+            self.arch,
+            self.colors,
+            self.labels,
+            self.compare_button,
+            self.gallery_button,
+            self.export_button,
+        )
         toolbar = style.strip("", self.search, 1, *tools, margins=(12, 2, 12, 6), spacing=6)
-        above = style.strip("", self.verdict, self.address, margins=(12, 6, 12, 0), vertical=True, spacing=5)
+        above = style.strip(
+            "", self.verdict, self.address, self.options, self.compare, margins=(12, 6, 12, 0), vertical=True, spacing=5
+        )
         split = QSplitter(childrenCollapsible=False, handleWidth=3)
-        for stretch, part in ((1, self.canvas), (0, self.side)):
+        for stretch, part in ((1, style.strip("", self.canvas, 1, self.other_canvas, 1, spacing=0)), (0, self.side)):
             split.addWidget(part)
             split.setStretchFactor(split.count() - 1, stretch)
         self.side.setMinimumWidth(250)
@@ -99,13 +129,17 @@ class Window(QMainWindow):
         )
         self.colors.activated.connect(lambda: session.restyle("colours", color=self.colors.currentData()))
         self.labels.activated.connect(lambda: session.restyle("labels", label=self.labels.currentData()))
+        self.compare_button.clicked.connect(self.compare.toggle)
+        self.why.clicked.connect(self.toggle_explanation)
         self.canvas.hovered.connect(lambda: self.inspector.refresh(self.canvas.hover, self.theme))
+        self.canvas.hovered.connect(lambda: self.other_canvas.set_hover(self.canvas.hover))
+        self.other_canvas.hovered.connect(lambda: self.canvas.set_hover(self.other_canvas.hover))
         for field in (self.address.formula, self.address.column, self.address.active, self.values.cell):
             field.returnPressed.connect(self.canvas.setFocus)
         self.canvas.edit_requested.connect(self._edit_cell)
-        self.canvas.painted.connect(self.bank_chart.load, Qt.ConnectionType.SingleShotConnection)
-        self.bank_chart.pointed.connect(self.canvas.set_hover)
-        self.bank_chart.clicked.connect(lambda bank: session.look(select=bank))
+        for chart in (self.bank_chart, self.error_chart):
+            chart.pointed.connect(self.canvas.set_hover)
+            chart.clicked.connect(lambda selection: session.look(select=selection))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._dress)
 
     def refresh(self) -> None:
@@ -116,14 +150,15 @@ class Window(QMainWindow):
             view.color,
             view.label,
             view.panels,
+            view.explain,
             session.opened.path,
             session.problem,
             self.theme,
         )
         if key != self._shown:
             if key[0] not in self._shown:
-                self.canvas.hover = None
-                self.search.setText(session.document.instruction or "")
+                self.canvas.hover = self.other_canvas.hover = None
+                self.search.setText(self._instruction())
             self._shown = key
             for combo, value in (
                 (self.arch, str(session.trace.arch)),
@@ -133,8 +168,15 @@ class Window(QMainWindow):
                 style.choose(combo, value)
             self.verdict.refresh(self.theme)
             self.address.refresh()
+            self.compare.refresh()
             target = self.address.target()
-            self.bank_chart.show_access(target and target[1].access, self.theme)
+            self.address.setVisible(not self.options.refresh() and target is not None)
+            multiply = session.step if isinstance(session.step, MultiplyStep) else None
+            self.bank_chart.show_access(target[1].access if target and not multiply else None, self.theme)
+            self.error_chart.show_step(multiply, self.theme)
+            self.why.setVisible(multiply is not None)
+            self.why.setText("Back to the layout" if view.explain else "Why these bits?")
+            self.other_canvas.setVisible(session.run.other is not None)
         if not self.player.playing:
             path, document = session.opened.path, session.document
             name = path.name if path else document.title or session.trace.steps[0].form.short_name
@@ -144,6 +186,17 @@ class Window(QMainWindow):
         self.values.refresh()
         self.transport.refresh()
         self.canvas.update()
+        self.other_canvas.update()
+
+    def _instruction(self) -> str:
+        document = self.session.document
+        return document.instruction or (document.steps[0].run if len(document.steps) == 1 else "")
+
+    def toggle_explanation(self) -> None:
+        session = self.session
+        if multiply := related_multiply(session.trace, session.index):
+            self.player.seek(session.trace.steps.index(multiply), None)
+            session.restyle("explanation", explain=not session.view.explain)
 
     def ask(self, text: str) -> None:
         target = self.address.target()
@@ -152,7 +205,7 @@ class Window(QMainWindow):
         except Error as error:
             self.session.refuse(str(error))
         if not self.session.problem:
-            self.search.setText(self.session.document.instruction or "")
+            self.search.setText(self._instruction())
             self.canvas.setFocus()
 
     def browse(self) -> None:
@@ -164,7 +217,7 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         self.canvas.setFocus()
-        self.canvas.hover = None
+        self.canvas.hover = self.other_canvas.hover = None
         self.session.look(select=None)
 
     def _edit_cell(self) -> None:
@@ -180,7 +233,7 @@ class Window(QMainWindow):
         return style.system_theme() if self.theme_choice == "system" else self.theme_choice
 
     def _dress(self) -> None:
-        self.theme = self.canvas.theme = load_theme(self._theme_name())
+        self.theme = self.canvas.theme = self.other_canvas.theme = load_theme(self._theme_name())
         style.dress(self, self._theme_name())
         self.transport.set_theme(self.theme)
         self.refresh()

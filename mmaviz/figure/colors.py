@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import banks_of
-from mmaviz.figure.theme import Theme
+from mmaviz.figure.theme import Theme, blend
 from mmaviz.layout.fragment import WARP
 from mmaviz.scene.schema import ColorMode
 
@@ -27,6 +27,12 @@ class Coloring(Struct, frozen=True):
         else:
             keys = self._keys(cells)
             known, colors = keys >= 0, self._of_keys(keys)
+            if self.mode in ("lane", "warp", "register"):
+                # What no lane holds shows its 16-byte pieces instead, in colours that this mode leaves free.
+                apart = ~known & (cells["piece"] >= 0)
+                known, colors = known | apart, np.where(apart, self._of_pieces(cells["piece"]), colors)
+            if self.mode == "warp":
+                colors = np.where(keys >= 0, self.theme.shades[keys % 4, cells["lane"] % 4], colors)
         return np.where(present, np.where(known, colors, self.theme.idle), self.theme.empty)
 
     def legend(self, cells: list[Array]) -> list[tuple[Array, str]]:
@@ -37,6 +43,23 @@ class Coloring(Struct, frozen=True):
             ]
         keys = distinct(np.concatenate([self._keys(each).ravel() for each in cells]))
         keys = keys[keys >= 0]
+        pieces = distinct(np.concatenate([each["piece"][each["lane"] < 0] for each in cells]))
+        if self.mode in ("lane", "warp", "register") and len(pieces := pieces[pieces >= 0]):
+            return [*self._entries(keys), (self._of_pieces(pieces[:8]), "in memory: 16-byte pieces of a line")]
+        return self._entries(keys)
+
+    def _of_pieces(self, pieces: Array) -> Array:
+        if self.mode == "warp":
+            return np.asarray(self.theme.shades[[4, 6, 5, 7]][:, [1, 3]].T.take(pieces, mode="wrap"))
+        return np.asarray(
+            np.array([blend(self.theme.muted, self.theme.paper, part) for part in (0.72, 0.48)]).take(
+                pieces, mode="wrap"
+            )
+        )
+
+    def _entries(self, keys: Array) -> list[tuple[Array, str]]:
+        if self.mode == "warp":
+            return [(self.theme.shades[key], str(key)) for key in keys]
         if self.mode in ("lane", "bank"):
             groups = distinct(keys % WARP // 4) * 4
             return [(self._of_keys(first + np.arange(4)), f"{first}–{first + 3}") for first in groups]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import CellSource
@@ -22,6 +23,9 @@ class Context(Struct, frozen=True):
     measure: Measure
     height: float
     """That a panel may take, its heading included."""
+
+    def within(self, height: float) -> "Context":
+        return replace(self, height=height)
 
     def headed(self, heading: str, note: str, body: Panel) -> Panel:
         """The note's clauses, which are joined by " · ", are dropped from the end until it fits."""
@@ -53,6 +57,6 @@ def folded(total: int, touched: Array, most: int) -> Array:
 def folded_axis(lines: Array, size: float, room: float = np.inf) -> Axis:
     """With a gap wherever lines are left out. Lines shrink to fit the room."""
     gaps = np.concatenate([[0], np.cumsum(np.diff(lines) > 1)])
-    gap = _FOLD_GAP if gaps[-1] < 8 else _FOLD_GAP / 3
+    gap = _FOLD_GAP if gaps[-1] < 8 else min(_FOLD_GAP / 3, room / 4 / gaps[-1])
     size = min(size, (room - gaps[-1] * gap) / len(lines))
     return Axis(np.arange(len(lines)) * size + gaps * gap, size)

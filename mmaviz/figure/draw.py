@@ -90,7 +90,7 @@ def _spans(axis: Axis, origin: float, extent: float, camera: Camera, block: int)
 def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iterator[Shape]:
     chosen = _legible_level(grid, camera)
     # No seam runs through a label, except those between banks.
-    block = (chosen[0].rows, chosen[0].columns) if chosen and grid.place not in ("memory", "banks") else (1, 1)
+    block = (chosen[0].rows, chosen[0].columns) if chosen and not grid.place.startswith(("memory", "banks")) else (1, 1)
     rows, y, heights = _spans(grid.rows, camera.y, camera.height, camera, block[0])
     columns, x, widths = _spans(grid.columns, camera.x, camera.width, camera, block[1])
     if not len(x) or not len(y):
@@ -163,7 +163,8 @@ def _flight_shapes(sheet: Sheet, flight: Flight, camera: Camera) -> Iterator[Sha
     if len(rects) <= 1024:
         yield Boxes(rects + np.array([-1, -1, 2, 2]), np.full(len(rects), theme.muted))
     yield Boxes(rects, colors)
-    if grid.levels and (level := grid.levels[0]).rows == level.columns == 1 and len(rects) <= _MOST_FLYING_LABELS:
+    chosen = _legible_level(grid, camera)
+    if chosen and (level := chosen[0]).rows == level.columns == 1 and len(rects) <= _MOST_FLYING_LABELS:
         size = _fitting_size(level, rects[:, 2].min(), rects[:, 3].min(), camera)
         if size >= SMALLEST_TEXT:
             cells = grid.cells[flight.rows, flight.columns]

@@ -10,6 +10,7 @@ from mmaviz.figure.grid import Grid
 from mmaviz.figure.highlight import Highlight
 from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.story import EMPTY, FADED, LIT, Story, Timing
+from mmaviz.layout.fragment import WARP
 
 _MOST_OUTLINES = 96
 _MOST_TRAILS = 32
@@ -142,7 +143,11 @@ def _apply(frame: Frame, highlight: Highlight) -> None:
     if sum(map(len, outlines)) <= _MOST_OUTLINES:
         frame.outlines += outlines
     for grid, lit in highlight.lit.items():
-        if grid.place.startswith("registers") and (lanes := np.flatnonzero(lit.any(axis=1))).size < len(lit):
+        if (
+            grid.place.startswith("registers")
+            and len(lit) == WARP
+            and (lanes := np.flatnonzero(lit.any(axis=1))).size < len(lit)
+        ):
             first = next(
                 each
                 for each in frame.states

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.analysis.links import contributors
+from mmaviz.analysis.links import companions, contributors
 from mmaviz.analysis.selection import Selection
 from mmaviz.arrays import Array
 from mmaviz.figure.cells import banks_of
@@ -34,13 +34,12 @@ def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
     lit = chosen
     if selection.elements is not None:
         for step in sheet.trace.steps:
-            if (
-                isinstance(step, MultiplyStep)
-                and 0 <= selection.elements[0] - step.result.first < step.result.patterns.size
-            ):
-                marked[contributors(step, selection.elements)] = True
-                marked[-1] = False
-                lit = {grid: marked[grid.cells["element"]] for grid in sheet.grids}
+            if isinstance(step, MultiplyStep):
+                if 0 <= selection.elements[0] - step.result.first < step.result.patterns.size:
+                    marked[np.concatenate(list(contributors(step, selection.elements).values()))] = True
+                marked[companions(step, selection.elements)] = True
+        marked[-1] = False
+        lit = {grid: marked[grid.cells["element"]] for grid in sheet.grids}
     return Highlight(chosen, lit) if any(mask.any() for mask in lit.values()) else None
 
 

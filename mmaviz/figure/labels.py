@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import Matrices
 from mmaviz.scene.schema import LabelMode
 
-Owner = Literal["lane", "element", "supplier"]
+Owner = Literal["lane", "element", "supplier", "value", "bits"]
 """What a panel's cells say by default: the part of the mapping that its axes do not show."""
 
 
@@ -42,6 +42,7 @@ def value_text(value: float, dtype: ElementType) -> str:
 class Labeler(Struct, frozen=True):
     mode: LabelMode
     matrices: Matrices
+    register_names: list[str]
 
     def meaning(self, owner: Owner) -> str:
         """For a panel's subtitle."""
@@ -62,9 +63,9 @@ class Labeler(Struct, frozen=True):
         if what == "none":
             return ()
         if what in ("value", "bits"):
-            return (self._contents(cells, dtype),)
+            return (self._contents(cells, dtype, what),)
         if what == "lane":
-            return _lane_levels(cells["lane"])
+            return _lane_levels(cells, self.register_names)
         elements = self._elements(cells, run)
         if what == "element":
             return elements
@@ -72,23 +73,23 @@ class Labeler(Struct, frozen=True):
         suppliers = Level(*run, 2 + len(prefix), lambda first, _: _numbers(prefix, first["supplier"]))
         return elements[0], suppliers
 
-    def _contents(self, cells: Array, dtype: ElementType) -> Level:
+    def _contents(self, cells: Array, dtype: ElementType, what: str) -> Level:
         def texts(first: Array, _: Array) -> list[str]:
-            if self.mode == "bits":
+            if what == "bits":
                 known = zip(first["pattern"].tolist(), (first["element"] >= 0).tolist(), strict=True)
                 return [f"{pattern:0{-(-dtype.bits // 4)}x}" * present for pattern, present in known]
             known = zip(first["value"].tolist(), (first["element"] >= 0).tolist(), strict=True)
             return [value_text(value, dtype) * present for value, present in known]
 
         flat = cells.ravel()
-        if self.mode == "value" and flat.size > 1024:
+        if what == "value" and flat.size > 1024:
             sizes = np.nan_to_num(np.abs(flat["value"]))
             sample = [*np.argsort(sizes)[-64:], *np.argsort(np.where(sizes > 0, sizes, np.inf))[:64], *range(256)]
             flat = flat[sample]
         return Level(
             1,
             1,
-            max(1, *map(len, texts(flat[: 1 if self.mode == "bits" and flat[0]["element"] >= 0 else 1024], flat))),
+            max(1, *map(len, texts(flat[: 1 if what == "bits" and flat[0]["element"] >= 0 else 1024], flat))),
             texts,
         )
 
@@ -129,13 +130,22 @@ def _numbers(prefix: str, numbers: Array) -> list[str]:
     return [f"{prefix}{number}" if number >= 0 else "" for number in numbers.tolist()]
 
 
-def _lane_levels(lanes: Array) -> tuple[Level, ...]:
+def _lane_levels(cells: Array, register_names: list[str]) -> tuple[Level, ...]:
+    def with_register(first: Array, _: Array) -> list[str]:
+        pairs = zip(first["lane"].tolist(), first["register"].tolist(), strict=True)
+        return [f"T{lane} {register_names[register]}" if register >= 0 else "" for lane, register in pairs]
+
+    lanes = cells["lane"]
     chars = max(2, len(str(lanes.max())))
     blocks = dict.fromkeys([(1, 1), constant_block(lanes)])
     levels = [Level(*block, chars, lambda first, _: _numbers("", first["lane"])) for block in blocks]
     if lanes.max() >= WARP:
         levels.append(
             Level(*constant_block(lanes // WARP), 6, lambda first, _: _numbers("warp ", first["lane"] // WARP))
+        )
+    if len(used := distinct(cells["register"][cells["register"] >= 0])):
+        levels.insert(
+            0, Level(1, 1, chars + 2 + max(len(register_names[register]) for register in used), with_register)
         )
     return tuple(levels)
 

@@ -1,19 +1,18 @@
 """Composes a figure for a document: title, verdict, picture, caption and how its facts are known."""
 
-from mmaviz.analysis.selection import read_selection
-from mmaviz.analysis.verdict import verdict
+from mmaviz.analysis.selection import find_selection
 from mmaviz.figure.draw import Camera, moving_shapes, still_shapes
 from mmaviz.figure.frame import Animation, caption_at
 from mmaviz.figure.highlight import highlight
 from mmaviz.figure.shapes import Font, Measure, Picture, Shape, Text
-from mmaviz.figure.sheet import compose
+from mmaviz.figure.sides import run_verdict, side_sheet
 from mmaviz.figure.story import Story, story
 from mmaviz.figure.theme import Theme
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, View
 
 NARROWEST, WIDEST = 800, 1600
-_MARGIN = 24
+_MARGIN, _BETWEEN = 24, 56
 _ROOM, _HEIGHT = 1760, 740
 
 
@@ -24,12 +23,13 @@ def step_caption(run: Run, index: int, time: float | None, told: Story) -> str:
 
 def page(document: Document, run: Run, view: View, theme: Theme, measure: Measure, ratio: float = 1.0) -> Picture:
     trace = run.trace
-    sheet = compose(trace, view, theme, measure, (_ROOM, _HEIGHT))
-    scale = min(1.0, (WIDEST - 2 * _MARGIN) / sheet.width)
-    width = min(WIDEST, max(NARROWEST, round(sheet.width * scale) + 2 * _MARGIN))
-    scale = min(1.25, (width - 2 * _MARGIN) / sheet.width)
+    sides = 1 + (run.other is not None)
+    sheets = [side_sheet(run, view, side, theme, measure, (_ROOM / sides, _HEIGHT)) for side in range(sides)]
+    sheet, across = sheets[0], sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
+    width = min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
+    scale = min(1.25, (width - 2 * _MARGIN) / across)
     flow = _Flow(measure, width - _MARGIN)
-    said, told = verdict(sheet.step, trace), story(sheet.step, trace)
+    said, told = run_verdict(run, trace.steps.index(sheet.step)), story(sheet.step, trace)
     title = document.title or sheet.step.form.short_name + f", operand {(view.operand or '').upper()}" * bool(
         view.operand
     )
@@ -40,15 +40,21 @@ def page(document: Document, run: Run, view: View, theme: Theme, measure: Measur
         flow.y += 4
         flow.paragraph((said.headline, Font(14, bold=True), theme.tone(said.tone)), (said.detail, Font(14), theme.ink))
     top = flow.y + 18
-    flow.y = top + sheet.height * scale + 12
-    camera = Camera(scale, round((width - sheet.width * scale) / 2), round(top), width, flow.y, ratio)
-    lit = highlight(sheet, read_selection(view.select, trace)) if view.select else None
-    frame = Animation(sheet, told).frame(view.time, lit)
-    if not view.operand:
+    flow.y = top + max(each.height for each in sheets) * scale + 12
+    shapes: list[Shape] = []
+    x = (width - across * scale) / 2
+    for each in sheets:
+        camera = Camera(scale, round(x), round(top), width, flow.y, ratio)
+        selection = find_selection(view.select, each.trace)
+        frame = Animation(each, story(each.step, each.trace)).frame(
+            view.time, highlight(each, selection) if selection else None
+        )
+        shapes += [*still_shapes(each, camera, frame.states), *moving_shapes(each, camera, frame)]
+        x += (each.width + _BETWEEN) * scale
+    if not view.operand and (not view.explain or run.expanded.steps[view.step - 1].caption):
         flow.paragraph((step_caption(run, trace.steps.index(sheet.step), view.time, told), Font(14), theme.ink))
     flow.paragraph((f"Selected: {view.select}. " * bool(view.select) + said.evidence, Font(11.5), theme.muted))
-    shapes = [*flow.shapes, *still_shapes(sheet, camera, frame.states), *moving_shapes(sheet, camera, frame)]
-    return Picture(width, round(flow.y) + _MARGIN - 4, theme.paper, shapes, title)
+    return Picture(width, round(flow.y) + _MARGIN - 4, theme.paper, flow.shapes + shapes, title)
 
 
 class _Flow:

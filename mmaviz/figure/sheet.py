@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from mmaviz.analysis.links import related_multiply
+from mmaviz.analysis.selection import find_selection
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, unknown
 from mmaviz.figure.arrange import arrange, arrange_operand
@@ -16,10 +17,11 @@ from mmaviz.figure.context import Context
 from mmaviz.figure.grid import Grid, Item, Ticks, stacked
 from mmaviz.figure.labels import Labeler
 from mmaviz.figure.panels.legend import legend_panel
-from mmaviz.figure.shapes import Measure
+from mmaviz.figure.shapes import Boxes, Measure
 from mmaviz.figure.theme import Theme
-from mmaviz.machine.trace import Step, Trace
-from mmaviz.scene.schema import PanelName, View
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import MultiplyStep, Step, Trace
+from mmaviz.scene.schema import ColorMode, PanelName, View
 
 
 class Sheet(Struct, frozen=True, eq=False, dict=True):
@@ -71,22 +73,47 @@ class Sheet(Struct, frozen=True, eq=False, dict=True):
 def shown_step(trace: Trace, view: View) -> int:
     """The index of the step on view. An operand that the step lacks is looked for in its multiply."""
     index = view.step - 1
-    if view.operand is None or view.operand in trace.steps[index].registers:
+    if view.operand is None or view.operand in trace.steps[index].roles:
         return index
     if multiply := related_multiply(trace, index):
         return trace.steps.index(multiply)
-    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].registers)
+    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].roles)
 
 
-def compose(trace: Trace, view: View, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
-    """Lay the step out within the room's height and, as far as it can be, its width."""
+def color_mode(view: View, step: Step) -> ColorMode:
+    """With "auto", by the widest thing that the step deals its elements among."""
+    if view.color != "auto":
+        return view.color
+    if step.threads > WARP:
+        return "warp"
+    return "lane" if step.registers or step.stored["a"].lanes is not None else "piece"
+
+
+def explained(step: Step, view: View, trace: Trace) -> int | None:
+    """The element of D whose rounding is on view: the one selected, or else the first."""
+    if not view.explain or not isinstance(step, MultiplyStep):
+        return None
+    selection = find_selection(view.select, trace)
+    first = step.result.first if selection is None or selection.elements is None else int(selection.elements[0])
+    return first if 0 <= first - step.result.first < step.result.patterns.size else step.result.first
+
+
+def compose(
+    trace: Trace, view: View, theme: Theme, measure: Measure, room: tuple[float, float], marked: Array | None = None
+) -> Sheet:
+    """Lay the step out within the room's height and, as far as it can be, its width. `marked` elements get a dot."""
     index = shown_step(trace, view)
     step, shown = trace.steps[index], view.panels or get_args(PanelName)
-    context = Context(CellSource(trace, index), Labeler(view.label, trace.matrices), theme, measure, room[1] - 28)
-    if view.operand:
+    cells = CellSource(trace, index)
+    context = Context(cells, Labeler(view.label, trace.matrices, cells.register_names), theme, measure, room[1] - 28)
+    if (element := explained(step, view, trace)) is not None and isinstance(step, MultiplyStep):
+        from mmaviz.figure.panels.rounding import rounding_panel
+
+        body = rounding_panel(context, step, element)
+    elif view.operand:
         body = arrange_operand(step, view.operand, context, shown)
     else:
-        body = arrange(step, index, context, shown, np.inf if view.panels else room[0])
+        body = arrange(step, index, context, shown, np.inf if view.panels and step.threads == WARP else room[0])
     if not body.items:
         if not view.panels:
             raise Error(f"{step.form.short_name} has nothing to show.")
@@ -96,6 +123,13 @@ def compose(trace: Trace, view: View, theme: Theme, measure: Measure, room: tupl
     if view.color == "value":
         sizes = np.abs(np.concatenate([grid.cells["value"].ravel() for grid in grids]))
         reach = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
-    coloring = Coloring(view.color, theme, context.cells.register_names, reach)
+    coloring = Coloring(color_mode(view, step), theme, context.cells.register_names, reach)
     whole = stacked([body, legend_panel(context, coloring, grids, body.width)], 14)
-    return Sheet(trace, step, theme, whole.width, whole.height, whole.items, coloring)
+    marks = [_dots(grid, marked, theme.bad) for grid in grids if marked is not None]
+    return Sheet(trace, step, theme, whole.width, whole.height, [*whole.items, *marks], coloring)
+
+
+def _dots(grid: Grid, elements: Array, color: int) -> Boxes:
+    rects = grid.rects(*np.nonzero(np.isin(grid.cells["element"], elements)))
+    rects[:, 2:] = min(5, grid.rows.size * 0.6, grid.columns.size * 0.6)
+    return Boxes(rects, np.full(len(rects), color))

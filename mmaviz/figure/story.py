@@ -6,11 +6,13 @@ from functools import singledispatch
 import numpy as np
 from msgspec import Struct, field
 
+from mmaviz.analysis.verdict import place_name
 from mmaviz.arrays import Array, distinct
 from mmaviz.figure.grid import Grid
 from mmaviz.isa.moves import LaneMove
+from mmaviz.layout.formula import affine_formula
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Trace
+from mmaviz.machine.trace import TENSOR_COLUMNS, CopyStep, MoveStep, MultiplyStep, Registers, Step, Trace
 from mmaviz.words import count, listed, numbered, ranges
 
 EMPTY, FADED, LIT = 0, 1, 2
@@ -112,59 +114,149 @@ def _wavefront_caption(step: MoveStep, wavefront: int) -> str:
     return f"Wavefront {wavefront + 1} of {access.wavefronts}: {what}."
 
 
+def _groups(total: int, most: int) -> Array:
+    """Numbers `total` things into at most so many equal runs."""
+    return np.arange(total) * min(most, total) // total
+
+
+def _part(places: Array, name: str) -> str:
+    """From [..., 2] rows and columns."""
+    part = f"{numbered('row', distinct(places[..., 0]))}, {numbered('column', distinct(places[..., 1]))} of {name}"
+    return part[0].upper() + part[1:]
+
+
+def _by_element(trace: Trace, elements: Array, beats: Array) -> Array:
+    """A table of beats that an element's identity looks up; what is not in it is there from the start."""
+    table = np.full(trace.matrices.size + 1, -1)
+    table[elements] = beats
+    table[-1] = -1
+    return table
+
+
+@story.register
+def _(step: CopyStep, trace: Trace) -> Story:
+    elements, path = step.elements("a")[0], f"from {place_name(step, 'a')} to {place_name(step, 'd')}"
+    if held := step.registers.get("a") or step.registers.get("d"):
+        groups = _groups(len(held.names), 8)
+        table = _by_element(
+            trace, held.elements[:, ::-1], np.broadcast_to(groups.repeat(held.per_register)[::-1], held.elements.shape)
+        )
+        coords = step.operands["a" if "a" in step.registers else "d"].fragment.coords
+        captions = [
+            (
+                f"{_part(coords[:, groups.repeat(held.per_register) == group], 'the matrix')} "
+                f"go {path}, as {_named(held, np.flatnonzero(groups == group))}."
+            )
+            for group in range(groups[-1] + 1)
+        ]
+    else:
+        groups, noun = (
+            _groups(len(elements), 8 if step.stored["a"].lanes is not None else 16),
+            "lane" if step.stored["a"].lanes is not None else "row",
+        )
+        table = _by_element(trace, elements, np.broadcast_to(groups[:, None], elements.shape))
+        captions = [
+            f"The data of {numbered(noun, np.flatnonzero(groups == group))} goes {path}. The order is illustrative."
+            for group in range(groups[-1] + 1)
+        ]
+    source = "registers a" if "a" in step.registers else "memory a"
+
+    def timing(grid: Grid) -> Timing:
+        beats = table[grid.cells["element"]]
+        return (
+            Timing(beats, EMPTY, source)
+            if grid.place in ("registers d", "memory d")
+            else Timing(np.where(beats < 0, NEVER, beats))
+        )
+
+    return Story(f"{step.form.short_name}: {step.form.summary}.", captions, timing)
+
+
 @story.register
 def _(step: MultiplyStep, trace: Trace) -> Story:
     form = step.mma
     captions: list[str] = []
     arrivals: dict[str, Array] = {}
+    read: dict[str, int] = {}
 
     def by_register(role: str, most: int, caption: str) -> None:
         """A beat for each of up to `most` groups of the operand's registers."""
         held = step.registers[role]
-        groups = np.arange(len(held.names)) * min(most, len(held.names)) // len(held.names)
-        arrivals[role] = np.repeat(len(captions) + groups, held.per_register)
+        groups = _groups(len(held.names), most).repeat(held.per_register)
+        arrivals[role] = len(captions) + groups
         for group in range(groups[-1] + 1):
-            slots = np.flatnonzero(groups.repeat(held.per_register) == group)
-            where = form.operand(role).fragment.coords[:, slots]
-            part = (
-                f"{numbered('row', where[..., 0].ravel())}, "
-                f"{numbered('column', where[..., 1].ravel())} of {role.upper()}"
-            )
+            slots = np.flatnonzero(groups == group)
+            name = "the packed A" if role == "a" and form.sparse else role.upper()
             elements = (
                 listed([f"{role}{slot}" for slot in slots])
                 if len(slots) <= 2
                 else f"{role}{slots[0]} to {role}{slots[-1]}"
             )
-            captions.append(caption.format(part=part[0].upper() + part[1:], elements=elements))
+            captions.append(
+                caption.format(part=_part(step.operands[role].fragment.coords[:, slots], name), elements=elements)
+            )
 
-    for role in "abc":
-        if role in step.registers and step.registers[role].dealt:
+    for role in sorted(step.roles, key=lambda role: (len(role), role)):
+        if role in step.stored and (descriptor := step.stored[role].descriptor):
+            read[role] = len(captions)
+            size = step.stored[role].slots.size * step.dtype(role).bits // 8
+            captions.append(
+                f"The descriptor {descriptor} gathers the {size:,} bytes of {role.upper()} from shared memory."
+            )
+        elif role in step.registers and step.registers[role].dealt and len(role) == 1:
             by_register(role, 1 if role == "c" else 4, "{part}: each lane takes its {elements}.")
+        elif role in step.registers and len(role) > 1:
+            arrivals[role] = np.array(len(captions))
+            what = (
+                "metadata, a nibble for each chunk of a row"
+                if role == "metadata"
+                else f"scale factors of {role[-1].upper()}"
+            )
+            captions.append(
+                f"Only {numbered('lane', np.flatnonzero((step.registers[role].elements >= 0).any(axis=1)))} "
+                f"supply the {what}."
+            )
     stride = max(1, form.k // 8)
     sweeps = {len(captions) + at: slice(start, start + stride) for at, start in enumerate(range(0, form.k, stride))}
     for k in sweeps.values():
         some = f"{'s' * (stride > 1)} {ranges(range(k.start, k.stop))}"
-        captions.append(
-            f"Column{some} of A meet{'s' * (stride == 1)} row{some} of B: "
-            f"{count(k.stop, 'product')} of {form.k} for every element of D."
+        effect = (
+            "only the elements that A keeps make products"
+            if form.sparse
+            else f"{count(k.stop, 'product')} of {form.k} for every element of D"
         )
+        captions.append(f"Column{some} of A meet{'s' * (stride == 1)} row{some} of B: {effect}.")
     summed = len(captions)
-    by_register(
-        "d", 2 if len(step.registers["d"].names) <= 8 else 8, "{part}: the results return to the lanes as {elements}."
-    )
+    if "d" in step.registers:
+        by_register(
+            "d",
+            2 if len(step.registers["d"].names) <= 8 else 8,
+            "{part}: the results return to the lanes as {elements}.",
+        )
+        ending = f"each lane ends with {count(step.operands['d'].fragment.slots, 'element')} of D"
+    else:
+        lanes = step.stored["d"].slots[:, 0] * step.dtype("d").bits // 32 // TENSOR_COLUMNS
+        for rows in np.split(np.arange(form.m), 4):
+            captions.append(
+                f"{numbered('row', rows).capitalize()} of D go to {numbered('lane', lanes[rows])} of tensor memory."
+            )
+        table = _by_element(
+            trace, step.result.ids, np.broadcast_to(summed + _groups(form.m, 4)[:, None], step.result.shape)
+        )
+        ending = f"row r of D ends in lane {affine_formula(lanes, ['r'])} of tensor memory"
 
     def timing(grid: Grid) -> Timing:
         place, _, role = grid.place.partition(" ")
         if place == "tile" and role == "d":
             return Timing(_whole(grid, summed), EMPTY)
+        if place == "tile" and role in read:
+            return Timing(_whole(grid, read[role]), EMPTY, f"memory {role}")
         if place == "registers" and role in arrivals:
             return Timing(np.broadcast_to(arrivals[role], grid.cells.shape), EMPTY, f"tile {role}")
+        if grid.place == "memory d":
+            return Timing(table[grid.cells["element"]], EMPTY, "tile d")
         return Timing(_whole(grid, -1))
 
-    threads = len(step.registers["d"].elements)
-    holders = "warp" if threads == WARP else "warpgroup"
-    summary = (
-        f"The {holders} multiplies {form.summary}; each lane ends with "
-        f"{count(form.operand('d').fragment.slots, 'element')} of D."
-    )
+    who = "warp" if form.threads == WARP else "warpgroup" if step.registers else "tensor core"
+    summary = f"The {who} multiplies {form.summary}; {ending}."
     return Story(summary.replace("multiplies four", "computes four"), captions, timing, sweeps)

@@ -82,3 +82,19 @@ class TileLayout:
         if self.by_columns:
             return self.transposed().with_pitch(pitch).transposed()
         return replace(self, rows=((self.shape[0], pitch),))
+
+
+class TableLayout(TileLayout):
+    """Offsets that hardware dictates, such as those a descriptor reads, which need have no strides."""
+
+    def __init__(self, offsets: Array) -> None:
+        super().__init__(((offsets.shape[0], 0),), ((offsets.shape[1], 0),))
+        self.__dict__["offsets"] = frozen(offsets)
+
+    @property
+    def by_columns(self) -> bool:
+        return len(self.offsets) > 1 and bool(self.offsets[1, 0] - self.offsets[0, 0] == 1)
+
+    @property
+    def pitch(self) -> None:
+        return None

@@ -46,6 +46,19 @@ class Data:
     def copy(self) -> "Data":
         return Data(self.raw.copy(), self.ids.copy())
 
+    def grown(self, size: int) -> "Data":
+        """A memory of at least that many bytes."""
+        missing = size - len(self.raw)
+        return Data.join([self, Data.blank((missing,), self.ids.shape[-1])]) if missing > 0 else self
+
+    def put(self, slots: Array, bits: int, patterns: Array, ids: Array) -> None:
+        """Write elements into a memory. A slot of -1 is skipped."""
+        wanted, every = slots >= 0, self.patterns(bits)
+        every[slots[wanted]] = patterns[wanted]
+        if bits < 8:
+            self.raw[:] = formats.pack(every, bits)
+        self.ids.reshape(len(every), -1)[slots[wanted]] = ids[wanted, None]
+
     def patterns(self, bits: int) -> Array:
         """[..., slot]: the bits of each slot of that width."""
         return formats.unpack(self.raw, bits)

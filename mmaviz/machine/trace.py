@@ -2,18 +2,26 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 
 from mmaviz.arrays import Array
-from mmaviz.isa.form import Form
+from mmaviz.isa.form import Form, RegisterOperand
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import ElementType
+from mmaviz.layout.fragment import WARP
 from mmaviz.layout.tile import TileLayout
 from mmaviz.machine import moves
 from mmaviz.machine.banks import Access
 from mmaviz.machine.data import Data, Matrices, Matrix
+from mmaviz.machine.sparse import kept_columns
+
+if TYPE_CHECKING:
+    from mmaviz.isa.descriptor import Descriptor
+
+Space = Literal["shared", "global", "tensor"]
+TENSOR_LANES, TENSOR_COLUMNS = 128, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +63,40 @@ class Registers:
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """A named stretch of shared memory."""
+    """A named stretch of memory."""
 
     name: str
     dtype: ElementType
     layout: TileLayout
     base: int
+    space: Space = "shared"
 
     @property
     def size(self) -> int:
         """Bytes."""
         return -(-self.layout.span * self.dtype.bits // 8)
+
+    @property
+    def slots(self) -> Array:
+        """[row, column]: the element's place, in elements from address 0."""
+        return np.asarray(self.base * 8 // self.dtype.bits + self.layout.offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """An operand that an instruction reads or writes in memory, as a matrix."""
+
+    space: Space
+    dtype: ElementType
+    slots: Array
+    """[row, column]: in elements from address 0, or -1 where the instruction touches no memory."""
+    patterns: Array
+    elements: Array
+    tile: Tile | None = None
+    lanes: Array | None = None
+    """[row, column]: the lane that moves the element, where one does."""
+    descriptor: "Descriptor | None" = None
+    mn_major: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,6 +106,48 @@ class Step:
     form: Form
     registers: dict[str, Registers]
     """By the operand's PTX letter; "d" is written and the others are read."""
+    stored: dict[str, Stored] = field(default_factory=dict)
+    """Likewise, for the operands in memory."""
+    immediates: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def operands(self) -> dict[str, RegisterOperand]:
+        return self.form.operands_with(self.form.settle(self.immediates))
+
+    @property
+    def threads(self) -> int:
+        return self.form.threads if isinstance(self.form, Mma) else WARP
+
+    @property
+    def roles(self) -> list[str]:
+        return list(self.registers | self.stored)
+
+    def elements(self, role: str) -> Array:
+        """[product, row, column]: the element that the instruction finds at each place of an operand."""
+        if role in self.stored:
+            return self.stored[role].elements[None]
+        return self.operands[role].fragment.gather(self.registers[role].elements)
+
+    def patterns(self, role: str) -> Array:
+        if role in self.stored:
+            return self.stored[role].patterns[None]
+        return self.operands[role].fragment.gather(self.registers[role].patterns)
+
+    def dtype(self, role: str) -> ElementType:
+        return self.stored[role].dtype if role in self.stored else self.registers[role].dtype
+
+    def write(self, memories: dict[Space, Data]) -> None:
+        """Apply the step to memory."""
+        if written := self.stored.get("d"):
+            memories[written.space].put(written.slots, written.dtype.bits, written.patterns, written.elements)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CopyStep(Step):
+    """Moves a matrix from "a" to "d" as a whole, with no address from each lane that the banks could be judged by."""
+
+    facts: str = ""
+    """What the step's keys amount to, in a sentence."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,38 +181,49 @@ class MoveStep(Step):
     def slot_wavefronts(self) -> Array:
         return np.where(self.slot_suppliers >= 0, self.access.wavefront[self.slot_suppliers], -1)
 
-    def write(self, shared: Data) -> None:
-        """Apply the step to shared memory."""
+    def write(self, memories: dict[Space, Data]) -> None:
         if self.access.form.store:
             index = moves.stored_bytes(self.places, self.access.form)
-            shared[self.places[index]] = self.held.data[index]
+            memories["shared"][self.places[index]] = self.held.data[index]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultiplyStep(Step):
     result: Matrix
+    logical: Matrix | None = None
+    """The matrix with its zeros, where a sparse A was packed from one."""
 
     @property
     def mma(self) -> Mma:
         return cast(Mma, self.form)
 
-    def elements(self, role: str) -> Array:
-        """[product, row, column]: the element that the instruction finds at each place of an operand."""
-        return self.form.operand(role).fragment.gather(self.registers[role].elements)
+    @cached_property
+    def inputs(self) -> dict[str, Array]:
+        """The patterns [product, row, column] of all that it reads."""
+        return {role: self.patterns(role) for role in self.roles if role != "d"}
+
+    @cached_property
+    def kept(self) -> Array:
+        """[product, row, column of A as stored]: its k."""
+        if self.mma.sparse:
+            return kept_columns(self.mma, self.patterns("metadata"))
+        return np.broadcast_to(np.arange(self.mma.k), self.elements("a").shape)
 
 
 @dataclass(eq=False)
 class Trace:
     arch: int
     matrices: Matrices
-    initial_shared: Data
+    initial: dict[Space, Data]
     tiles: dict[str, Tile] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
 
-    def shared_after(self, index: int) -> Data:
-        """Shared memory once the step has run, by replaying the stores."""
-        shared = self.initial_shared.copy()
+    def memories_after(self, index: int) -> dict[Space, Data]:
+        """Once the step has run, by replaying the writes."""
+        memories = {space: memory.copy() for space, memory in self.initial.items()}
         for step in self.steps[: index + 1]:
-            if isinstance(step, MoveStep):
-                step.write(shared)
-        return shared
+            step.write(memories)
+        return memories
+
+    def shared_after(self, index: int) -> Data:
+        return self.memories_after(index)["shared"]

@@ -5,7 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from mmaviz.analysis.fixes import Fix
-from mmaviz.machine.trace import MoveStep
+from mmaviz.machine import formats
+from mmaviz.machine.trace import MoveStep, MultiplyStep
 from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys, formula_values
 from mmaviz.scene.build import Run
@@ -31,6 +32,37 @@ def with_tile(document: Document, name: str, **changes: Any) -> Document:
 
 def with_value(document: Document, name: str, row: int, column: int, value: float) -> Document:
     return with_tile(document, name, edits={**document.tiles.get(name, TileKeys()).edits, f"{row},{column}": value})
+
+
+def with_step(document: Document, run: Run, at: int, **changes: Any) -> Document:
+    """Set any keys of a step. A lone instruction's chain is written out first."""
+    if document.instruction is not None:
+        document = replace(run.expanded, about=document.about, arch=document.arch, view=document.view)
+    steps = list(document.steps)
+    steps[at] = replace(steps[at], **changes)
+    return replace(document, steps=tuple(steps))
+
+
+def with_nonzero_toggled(document: Document, run: Run, at: int, element: int) -> Document:
+    """Clear an element of a sparse A, or set it to 1 and clear the furthest of its chunk if that is full."""
+    step = run.trace.steps[at]
+    if not isinstance(step, MultiplyStep) or step.logical is None:
+        return document
+    matrix, row, column = run.trace.matrices.locate(element)
+    name, chunk = run.inputs[matrix.name], step.mma.chunk
+    values = formats.decode(matrix.patterns, matrix.dtype)
+    if run.expanded.steps[at].metadata is not None:
+        listed = tuple(map(tuple, values.astype(float).tolist()))
+        document = with_tile(with_step(document, run, at, metadata=None), name, values=listed, edits={})
+    if values[row, column]:
+        return with_value(document, name, row, column, 0)
+    unit, start = max(1, chunk // 4), column // chunk * chunk
+    others = {each // unit for each in range(start, start + chunk) if values[row, each]} - {column // unit}
+    if len(others) == chunk // unit // 2:
+        furthest = max(sorted(others), key=lambda other: abs(other - column // unit))
+        for each in range(furthest * unit, (furthest + 1) * unit):
+            document = with_value(document, name, row, each, 0)
+    return with_value(document, name, row, column, 1)
 
 
 def with_dtype(document: Document, name: str, dtype: str) -> Document:

@@ -9,9 +9,10 @@ from msgspec import Struct
 from mmaviz.notation.c_index import LANE
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
-from mmaviz.scene.schema import FORMAT, Document
+from mmaviz.scene.schema import FORMAT, Document, StepKeys, TileKeys
 
 SUFFIXES = (".yaml", ".yml", ".json")
+DESCRIPTOR = re.compile(r"0x[0-9a-f]{1,16}[ul]*", re.IGNORECASE)
 
 
 class Opened(Struct, frozen=True, eq=False):
@@ -46,6 +47,11 @@ def open_target(target: str, arch: str | None = None) -> Opened:
         return open_file(gallery()[name])
     if name.endswith(SUFFIXES) or os.path.isfile(target):
         return open_file(Path(target))
+    if DESCRIPTOR.fullmatch(name):
+        run = f"{'tcgen05.mma' if int(name.rstrip('ul'), 16) >> 46 & 1 else 'wgmma'}.m64n64k16.f32.f16.f16"
+        step = StepKeys(run=run, a="A", b="B", c=0, b_descriptor=name)
+        document = Document(format=FORMAT, tiles={"A": TileKeys(), "B": TileKeys()}, steps=(step,))
+        return Opened(document, build(document))
     instruction, formula = split_formula(target)
     document = Document(format=FORMAT, instruction=instruction, index=formula, arch=arch)
     return Opened(document, build(document))

@@ -16,7 +16,8 @@ Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
 Formula: TypeAlias = str | int
 RegisterList: TypeAlias = str | int | tuple[str | int, ...]
 Size: TypeAlias = Annotated[int, Meta(ge=1, le=1 << 21)]
-ColorMode: TypeAlias = Literal["lane", "register", "warp", "bank", "wavefront", "value"]
+Coordinate: TypeAlias = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
+ColorMode: TypeAlias = Literal["auto", "lane", "register", "warp", "bank", "wavefront", "piece", "value"]
 LabelMode: TypeAlias = Literal["owner", "element", "value", "bits", "none"]
 PanelName: TypeAlias = Literal["memory", "banks", "registers", "tiles"]
 KeyPath: TypeAlias = tuple[str | int, ...]
@@ -49,6 +50,30 @@ class StepKeys(_Keys, frozen=True, kw_only=True):
     b: RegisterList | None = None
     c: RegisterList | None = None
     into: str | tuple[str, ...] | None = None
+    metadata: Formula | None = None
+    selector: int | None = None
+    sfa: str | None = None
+    sfb: str | None = None
+    byte_id_a: int | None = None
+    thread_id_a: int | None = None
+    byte_id_b: int | None = None
+    thread_id_b: int | None = None
+    a_in: Literal["registers", "shared"] | None = None
+    a_descriptor: str | int | None = None
+    b_descriptor: str | int | None = None
+    k: Annotated[int, Meta(ge=0, le=1 << 16)] | None = None
+    scale_d: int | None = None
+    scale_a: int | None = None
+    scale_b: int | None = None
+    transpose_a: int | None = None
+    transpose_b: int | None = None
+    outer: str | None = field(default=None, name="global")
+    global_index: Formula | None = None
+    size: Formula | None = None
+    box: tuple[Size, Size] | None = None
+    at: tuple[Coordinate, Coordinate] | None = None
+    swizzle: Literal[0, 32, 64, 128] | None = None
+    fill: Literal["zero", "nan"] | None = None
     caption: Annotated[str, Meta(max_length=1000)] | None = None
 
 
@@ -56,10 +81,16 @@ class View(_Keys, frozen=True, kw_only=True):
     step: Annotated[int, Meta(ge=1)] = 1
     time: Annotated[float, Meta(ge=0, le=1e6)] | None = None
     select: str | None = None
-    color: ColorMode = "lane"
+    color: ColorMode = "auto"
     label: LabelMode = "owner"
     panels: Annotated[tuple[PanelName, ...], Meta(min_length=1)] | None = None
     operand: Literal["a", "b", "c", "d"] | None = None
+    explain: bool = False
+
+
+class Comparison(_Keys, frozen=True, kw_only=True):
+    instruction: str | None = None
+    arch: str | int | None = None
 
 
 class Document(_Keys, frozen=True, kw_only=True):
@@ -74,6 +105,7 @@ class Document(_Keys, frozen=True, kw_only=True):
     active: Formula | None = None
     tiles: Annotated[dict[Name, TileKeys], Meta(max_length=MAX_TILES)] = field(default_factory=dict)
     steps: Annotated[tuple[StepKeys, ...], Meta(max_length=MAX_STEPS)] = ()
+    compare: Comparison | None = None
     view: View = View()
 
 
@@ -87,10 +119,17 @@ class SceneError(Error):
 
 @contextmanager
 def blame(*path: str | int) -> Iterator[None]:
-    """Put errors down to that key. Nested uses add up to the whole path."""
+    """Put errors down to that key. Nested uses add up to the whole path, in which ".." goes up one.
+
+    A path from "tiles" is whole already: a tile is completed by whichever step first uses it.
+    """
     try:
         yield
     except SceneError as error:
+        if error.path[:1] == ("tiles",) and path[:1] != ("tiles",):
+            raise
+        if error.path[:1] == ("..",):
+            raise SceneError(str(error), path[:-1] + error.path[1:]) from None
         raise SceneError(str(error), path + error.path) from None
     except Error as error:
         raise SceneError(str(error), path) from None

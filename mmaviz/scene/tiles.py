@@ -1,130 +1,152 @@
-"""Completes each tile's keys from its first use, and places the tiles in shared memory."""
+"""Brings each tile into being at its first use, which supplies whatever its keys leave out."""
 
-from dataclasses import replace
+import re
+from collections.abc import Callable
 
-from msgspec import Struct
-
-from mmaviz.analysis.guess import vector_length
+from mmaviz.arrays import Array, distinct
 from mmaviz.errors import Error, unknown
-from mmaviz.isa.form import Form, RegisterOperand
-from mmaviz.isa.moves import SharedMove
 from mmaviz.isa.types import ElementType, element_type
 from mmaviz.layout.tile import TileLayout
-from mmaviz.machine import banks
-from mmaviz.machine.trace import Tile
+from mmaviz.machine.banks import CAPACITY, LINE
+from mmaviz.machine.data import Matrix
+from mmaviz.machine.machine import Machine
+from mmaviz.machine.trace import Space, Tile
 from mmaviz.notation.cute import read_tile_layout
-from mmaviz.scene import addresses
-from mmaviz.scene.registers import vector_name
-from mmaviz.scene.schema import Document, RegisterList, StepKeys, TileKeys, blame
-from mmaviz.scene.values import EMPTY
+from mmaviz.scene.schema import TileKeys, blame
+from mmaviz.scene.values import EMPTY, tile_patterns
 
 MAX_TOTAL_ELEMENTS = 1 << 22
+ORDERS = (None, "row-major", "column-major")
+CANONICAL = re.compile(r"(K|MN|M|N)-major(?:[\s,]+(?:(32|64|128)B?|none))?", re.IGNORECASE)
 
 
-class Plan(Struct):
-    tile: Tile
-    keys: TileKeys
-    in_memory: bool = False
-    has_values: bool = True
-    preloaded: bool = True
-    """Whether shared memory holds the values from the start."""
+class Tiles:
+    def __init__(self, declared: dict[str, TileKeys], machine: Machine) -> None:
+        self.declared, self.machine = declared, machine
+        self.matrices: dict[str, Matrix] = {}
 
+    def keys(self, name: str | None) -> TileKeys:
+        if name not in self.declared:
+            raise unknown("tile", name or "", self.declared)
+        return self.declared[name]
 
-def sources(keys: StepKeys) -> dict[str, tuple[str, RegisterList | None]]:
-    """For each operand that a step may read: the key that names it, and its value."""
-    return {
-        "a": ("from", keys.source) if keys.source is not None else ("a", keys.a),
-        "b": ("b", keys.b),
-        "c": ("c", keys.c),
-    }
+    def dtype(self, name: str, default: ElementType) -> ElementType:
+        if known := self.machine.trace.tiles.get(name) or self.matrices.get(name):
+            return known.dtype
+        keys = self.keys(name)
+        with blame("tiles", name, "dtype"):
+            wanted = element_type(keys.dtype) if keys.dtype else default
+        return default if wanted.name == default.name else wanted
 
+    def layout(self, name: str, shape: tuple[int, int] | None = None) -> TileLayout | None:
+        """As declared. None where neither the keys nor `shape` say how large the tile is."""
+        keys = self.keys(name)
+        with blame("tiles", name, "layout" if keys.layout else "shape"):
+            if keys.layout in ORDERS or CANONICAL.fullmatch(keys.layout or ""):
+                shape = keys.shape or (self.matrices[name].shape if name in self.matrices else shape)
+                if shape and keys.layout == "column-major":
+                    return TileLayout.row_major(*shape[::-1]).transposed()
+                return shape and TileLayout.row_major(*shape)
+            layout = read_tile_layout(keys.layout or "")
+            if keys.shape not in (None, layout.shape):
+                raise Error(
+                    f"The layout of {name} is {layout.shape[0]}×{layout.shape[1]}, "
+                    f"but its shape is {list(keys.shape or ())}."
+                )
+            if len(distinct(layout.offsets)) < layout.offsets.size:
+                raise Error(f"The layout of {name} puts two elements at one offset.")
+            return layout
 
-def plan_tiles(document: Document, forms: list[Form], arch: int) -> dict[str, Plan]:
-    plans: dict[str, Plan] = {}
-    written: dict[str, ElementType] = {}
-    for at, (step, form) in enumerate(zip(document.steps, forms, strict=True)):
-        if isinstance(form, SharedMove):
-            with blame("steps", at, "tile"):
-                if step.tile not in document.tiles:
-                    raise unknown("tile", step.tile or "", document.tiles)
-                stored = None if step.source is None else written.get(vector_name(step.source))
-            if step.tile not in plans:
-                plans[step.tile] = _accessed_plan(document, at, form, arch, stored or form.dtype)
-            plans[step.tile].in_memory = True
-            result = plans[step.tile].tile.dtype
-        else:
-            for role, (_, name) in sources(step).items():
-                if name in document.tiles and name not in plans and name not in written and role in form.operands:
-                    plans[name] = _dealt_plan(name, document.tiles[name], form.operand(role))
-            result = form.operand("d").dtype
-        if step.into is not None:
-            with blame("steps", at, "into"):
-                written[vector_name(step.into)] = result
-    with blame("tiles"):
-        if sum(plan.tile.layout.offsets.size for plan in plans.values()) > MAX_TOTAL_ELEMENTS:
-            raise Error(f"The tiles together are past the limit of {MAX_TOTAL_ELEMENTS:,} elements.")
-    ordered = {name: plans[name] for name in document.tiles if name in plans}
-    _place([plan for plan in ordered.values() if plan.in_memory])
-    return ordered
+    def matrix(self, name: str, shape: tuple[int, int], dtype: ElementType, keep: Array | None = None) -> Matrix:
+        """The tile's own values."""
+        if name not in self.matrices:
+            keys, dtype = self.keys(name), self.dtype(name, dtype)
+            if keys.values == EMPTY:
+                raise Error(f"Tile {name} is empty, but its values are needed here.")
+            with blame("tiles", name):
+                if self.machine.trace.matrices.size + shape[0] * shape[1] > MAX_TOTAL_ELEMENTS:
+                    raise Error(f"The tiles together are past the limit of {MAX_TOTAL_ELEMENTS:,} elements.")
+                self.matrices[name] = self.machine.trace.matrices.add(
+                    name, dtype, tile_patterns(name, keys, shape, dtype, keep)
+                )
+        return self.matrices[name]
 
+    def existing(self, name: str, space: Space) -> Tile | None:
+        self.keys(name)
+        tile = self.machine.trace.tiles.get(name)
+        if tile and tile.space != space:
+            raise Error(f"Tile {name} is in {tile.space} memory, but this step needs it in {space} memory.")
+        return tile
 
-def _declared(name: str, keys: TileKeys, default: ElementType) -> tuple[ElementType, TileLayout | None]:
-    """The layout is None where the keys leave the shape open."""
-    with blame("tiles", name, "dtype"):
-        dtype = element_type(keys.dtype) if keys.dtype else default
-    with blame("tiles", name, "layout" if keys.layout else "shape"):
-        if keys.layout in (None, "row-major"):
-            return dtype, keys.shape and TileLayout.row_major(*keys.shape)
-        if keys.layout == "column-major":
-            return dtype, keys.shape and TileLayout.row_major(*keys.shape[::-1]).transposed()
-        layout = read_tile_layout(keys.layout)
-        if keys.shape not in (None, layout.shape):
+    def place(
+        self,
+        name: str,
+        dtype: ElementType,
+        layout: TileLayout,
+        space: Space = "shared",
+        alignment: int = LINE,
+        base: int | None = None,
+    ) -> Tile:
+        """In memory, and still empty."""
+        size = Tile(name, dtype, layout, 0).size
+        base = self.base(name, size, space, alignment) if base is None else base
+        arch = self.machine.trace.arch
+        with blame("tiles", name, "base"):
+            for other in self.machine.trace.tiles.values():
+                if other.space == space and base < other.base + other.size and other.base < base + size:
+                    raise Error(
+                        f"Tile {name}, from byte {base}, overlaps tile {other.name}, "
+                        f"which ends at byte {other.base + other.size}."
+                    )
+            if base * 8 % dtype.bits:
+                raise Error(f"Tile {name} starts at byte {base}, which is misaligned for {dtype}.")
+            if space == "shared" and base + size > CAPACITY[arch] * 1024:
+                raise Error(
+                    f"Tile {name} ends at byte {base + size:,}, but a block on sm_{arch} has {CAPACITY[arch]} KiB."
+                )
+        self.machine.add_tile(tile := Tile(name, dtype, layout, base, space))
+        return tile
+
+    def base(self, name: str, size: int, space: Space = "shared", alignment: int = LINE) -> int:
+        """Its own, or the first that is free."""
+        if (own := self.keys(name).base) is not None:
+            return own
+        tiles = self.machine.trace.tiles
+        taken = [(tile.base, tile.size) for tile in tiles.values() if tile.space == space]
+        for other, keys in self.declared.items():
+            if keys.base is not None and other not in tiles and space == "shared":
+                # Not used yet, so its type may be open: allow for the widest that is likely.
+                layout, bits = self.layout(other), self.dtype(other, element_type("f32")).bits
+                taken.append((keys.base, layout.span * bits // 8 if layout else 32 * 1024))
+        base = 0
+        for start, length in sorted(taken):
+            if base + size > start:
+                base = max(base, -(-(start + length) // alignment) * alignment)
+        return base
+
+    def fill(self, tile: Tile) -> None:
+        if self.keys(tile.name).values != EMPTY:
+            matrix = self.matrix(tile.name, tile.layout.shape, tile.dtype)
+            self.machine.preload(tile.space, tile.slots, tile.dtype, matrix.patterns, matrix.ids)
+
+    def in_memory(
+        self,
+        name: str,
+        default: ElementType,
+        fitted: Callable[[ElementType], TileLayout],
+        space: Space = "shared",
+        written: bool = False,
+    ) -> Tile:
+        """A tile that is first `written` starts empty, unless it has values of its own."""
+        if tile := self.existing(name, space):
+            return tile
+        dtype, keys = self.dtype(name, default), self.keys(name)
+        if CANONICAL.fullmatch(keys.layout or ""):
             raise Error(
-                f"The layout of {name} is {layout.shape[0]}×{layout.shape[1]}, "
-                f"but its shape is {list(keys.shape or ())}."
+                f"The layout {keys.layout} of tile {name} needs a multiply to "
+                "say which axis is k. Write it in CuTe's notation."
             )
-        if len(set(layout.offsets.ravel().tolist())) < layout.offsets.size:
-            raise Error(f"The layout of {name} puts two elements at one offset.")
-        return dtype, layout
-
-
-def _dealt_plan(name: str, keys: TileKeys, operand: RegisterOperand) -> Plan:
-    dtype, layout = _declared(name, keys, operand.dtype)
-    tile = Tile(name, dtype, layout or TileLayout.row_major(*operand.fragment.stacked_shape), 0)
-    return Plan(tile, keys, has_values=keys.values != EMPTY)
-
-
-def _accessed_plan(document: Document, at: int, form: SharedMove, arch: int, default: ElementType) -> Plan:
-    step = document.steps[at]
-    name = step.tile or ""
-    keys = document.tiles[name]
-    dtype, layout = _declared(name, keys, default)
-    with blame("steps", at):
-        layout = layout or _fitted_layout(step, form, arch, dtype, by_columns=keys.layout == "column-major")
-    is_destination = form.store and step.source is not None
-    has_values = keys.values != EMPTY and not (is_destination and keys.values is None and not keys.edits)
-    return Plan(Tile(name, dtype, layout, 0), keys, has_values=has_values, preloaded=is_destination or not form.store)
-
-
-def _fitted_layout(step: StepKeys, form: SharedMove, arch: int, dtype: ElementType, by_columns: bool) -> TileLayout:
-    given = addresses.formula_keys(step)
-    if len(given) == 1:
-        layout = addresses.guessed_layout(step, form, arch, dtype)
-    else:
-        lines, along = (
-            max(0, int(addresses.formula_values(step, key, form, arch).max())) for key in given[:: 1 - 2 * by_columns]
-        )
-        layout = TileLayout.row_major(lines + 1, along + vector_length(form, dtype))
-    return layout.transposed() if by_columns else layout
-
-
-def _place(plans: list[Plan]) -> None:
-    """Tiles with no `base` follow the others, each at the start of a 128-byte line."""
-    end = 0
-    for plan in sorted(plans, key=lambda plan: (plan.keys.base is None, plan.keys.base or 0)):
-        base = -(-end // banks.LINE) * banks.LINE if plan.keys.base is None else plan.keys.base
-        with blame("tiles", plan.tile.name, "base"):
-            if base < end:
-                raise Error(f"Tile {plan.tile.name} starts at byte {base}, inside a tile that ends at byte {end}.")
-        plan.tile = replace(plan.tile, base=base)
-        end = base + plan.tile.size
+        tile = self.place(name, dtype, self.layout(name) or fitted(dtype), space)
+        if not written or keys.values is not None or keys.edits:
+            self.fill(tile)
+        return tile

@@ -10,6 +10,7 @@ from mmaviz.errors import quoted
 from mmaviz.scene.schema import (
     FORMAT,
     ColorMode,
+    Comparison,
     Document,
     KeyPath,
     LabelMode,
@@ -20,12 +21,20 @@ from mmaviz.scene.schema import (
     View,
 )
 
-_SECTIONS: dict[object, type[msgspec.Struct]] = {"tiles": TileKeys, "steps": StepKeys, "view": View}
+_SECTIONS: dict[object, type[msgspec.Struct]] = {
+    "tiles": TileKeys,
+    "steps": StepKeys,
+    "view": View,
+    "compare": Comparison,
+}
 _CHOICES = {
     "color": get_args(ColorMode),
     "label": get_args(LabelMode),
     "panels": get_args(PanelName),
     "operand": "abcd",
+    "swizzle": ("0", "32", "64", "128"),
+    "fill": ("zero", "nan"),
+    "a_in": ("registers", "shared"),
 }
 _TYPE_WORDS = {
     "str": "text",

@@ -16,9 +16,14 @@ PRESETS = ("random", "integers", "ones", "zeros", "identity", "counting")
 EMPTY = "empty"
 
 
-def tile_patterns(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
+def tile_patterns(
+    name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType, keep: Array | None = None
+) -> Array:
+    """Values that are not listed one by one are zero outside `keep`."""
     with blame("values"):
         patterns = formats.encode(np.broadcast_to(_values(name, keys, shape, dtype), shape), dtype).copy()
+    if keep is not None and not isinstance(keys.values, tuple):
+        patterns[~keep] = 0
     for place, value in keys.edits.items():
         with blame("edits", place):
             match = re.fullmatch(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*", place)
@@ -30,11 +35,13 @@ def tile_patterns(name: str, keys: TileKeys, shape: tuple[int, int], dtype: Elem
     return patterns
 
 
-def _uniform(seed: int, shape: tuple[int, int]) -> Array:
+def uniform(name: str, seed: int, shape: tuple[int, int]) -> Array:
     """SplitMix64. numpy's generators may change between versions, and a saved scene must keep its values."""
     # By row and column, so that tiles of one name agree where they overlap, as a comparison needs.
     draw, row, column = np.indices((2, *shape), np.uint64, sparse=True)
-    state = np.uint64(seed) + (1 + (row << 22 | column) * 2 + draw) * np.uint64(0x9E3779B97F4A7C15)
+    state = np.uint64(crc32(name.encode()) << 32 | seed) + (1 + (row << 22 | column) * 2 + draw) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         state = (state ^ state >> shift) * np.uint64(factor)
     return np.asarray((state >> 11) / 2.0**53)
@@ -52,8 +59,12 @@ def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementTyp
     preset = given.strip().lower()
     # Whole numbers up to here are exact in the type.
     low, high = (-(2 << dtype.fraction), 2 << dtype.fraction) if dtype.is_float else formats.integer_range(dtype)
+    if dtype.is_float and dtype.exponent < 3:
+        low, high = -4, 4
     if preset in ("random", "integers"):
-        first, second = _uniform(crc32(name.encode()) << 32 | keys.seed, shape)
+        first, second = uniform(name, keys.seed, shape)
+        if dtype.is_float and not dtype.signed:  # a scale factor
+            return np.asarray(2 ** np.floor(first * 5 - 2))
         if preset == "random" and dtype.is_float:
             return np.asarray(np.sqrt(-2 * np.log1p(-first)) * np.cos(2 * np.pi * second)).clip(-4, 4)
         reach = 3 if preset == "integers" else 255

@@ -11,7 +11,7 @@ _SWATCH = 12
 
 
 def legend_panel(context: Context, coloring: Coloring, grids: list[Grid], width: float) -> Panel:
-    title = coloring.mode.capitalize()
+    title = "16-byte piece of a line" if coloring.mode == "piece" else coloring.mode.capitalize()
     items: list[Item] = [Text(0, 11, title, SUBHEADING, context.theme.ink)]
     x = indent = context.measure(title, SUBHEADING) + 12
     y = 0

@@ -1,15 +1,18 @@
 """Shared memory as lines of 32 banks, and the same banks wavefront by wavefront."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import blank_cells
 from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
 from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, stacked
+from mmaviz.figure.labels import Owner
 from mmaviz.figure.shapes import Font, Text
+from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.banks import BANKS, LINE, WORD
-from mmaviz.machine.trace import MoveStep, Tile
+from mmaviz.machine.trace import MoveStep, Stored, Tile
 
 _GUTTER = 46
 _RULER = 16
@@ -37,17 +40,19 @@ def stacked_row_height(context: Context, step: MoveStep) -> float | None:
     return min(_ROW, room / rows) if room / rows >= _TIGHT_ROW else None
 
 
-def _bank_grid(context: Context, place: str, rows: Axis, cells: Array, steps: list[MoveStep]) -> list[Item]:
-    tile, width = steps[0].tile, min(step.access.form.width for step in steps)
+def _bank_grid(
+    context: Context, place: str, rows: Axis, cells: Array, dtype: ElementType, width: int, owner: Owner = "supplier"
+) -> list[Item]:
+    """`width` is the bytes that travel together."""
     per_line = cells.shape[1]
     bank_width = 11 if width > WORD else 16
     per_word, run = max(1, per_line // BANKS), max(1, width * per_line // LINE)
     columns = Axis.regular(per_line, BANKS * bank_width / per_line, groups=(per_word, 4 * per_word)).moved(_GUTTER)
-    levels = context.labeler.levels(cells, tile.dtype, "supplier", (1, max(run, per_word)))
+    levels = context.labeler.levels(cells, dtype, owner, (1, max(run, per_word)))
     names = [str(bank) for bank in range(BANKS)]
     ruler = Axis.regular(BANKS, bank_width).moved(_GUTTER)
     return [
-        Grid(place, rows, columns, cells, tile.dtype, levels),
+        Grid(place, rows, columns, cells, dtype, levels),
         Ticks.above(ruler, rows.starts[0] - 8, names, [f"bank {name}" for name in names]),
         Text(_GUTTER - 6, rows.starts[0] - 4, "bank", Font(11), context.theme.muted, "end"),
     ]
@@ -69,16 +74,51 @@ def memory_panel(context: Context, steps: list[MoveStep], row_height: float = _R
         rows = folded_axis(lines[tile], row_height, room * len(lines[tile]) / sum(map(len, lines.values()))).moved(top)
         per_line = LINE * 8 // tile.dtype.bits
         cells = context.cells.of_memory(tile, lines[tile][:, None] * per_line + np.arange(per_line), users)
-        digits = max(3, len(f"{lines[tile][-1] * LINE:x}"))
-        items = _bank_grid(context, "memory", rows, cells, users)
-        items.append(
-            Ticks.beside(rows, _GUTTER - 5, [f"{'0x' * (digits < 5)}{line * LINE:0{digits}x}" for line in lines[tile]])
-        )
+        items = _bank_grid(context, "memory", rows, cells, tile.dtype, min(each.access.form.width for each in users))
+        items.append(_address_ticks(rows, lines[tile]))
         if len(by_tile) > 1:
             items += context.subheading(_GUTTER, 12, tile.name, describe_tile(tile))[0]
         sections.append(_panel_of(items))
     what = f"{steps[0].tile.name}, {describe_tile(steps[0].tile)} · " * (len(by_tile) == 1)
     return context.headed("Shared memory", what + context.labeler.meaning("supplier"), stacked(sections, 14))
+
+
+def _address_ticks(rows: Axis, lines: Array) -> Ticks:
+    digits = max(3, len(f"{lines[-1] * LINE:x}"))
+    return Ticks.beside(rows, _GUTTER - 5, [f"{'0x' * (digits < 5)}{line * LINE:0{digits}x}" for line in lines])
+
+
+def stored_memory_panel(context: Context, operands: dict[str, Stored]) -> Panel:
+    """The lines of shared memory that hold whole operands."""
+    lines = {}
+    for role, stored in operands.items():
+        touched = distinct(stored.slots[stored.slots >= 0] * stored.dtype.bits // 8 // LINE)
+        whole = _lines_of(stored.tile) if stored.tile else touched
+        lines[role] = distinct(np.concatenate([touched, whole])) if len(whole) <= WARP or not len(touched) else touched
+    top = _RULER + 20
+    room = context.height - HEADING_HEIGHT - len(operands) * (top + 12) + 12
+    sections = []
+    for role, stored in operands.items():
+        rows = folded_axis(lines[role], _ROW, room * len(lines[role]) / sum(map(len, lines.values()))).moved(top)
+        per_line = LINE * 8 // stored.dtype.bits
+        cells = context.cells.of_space(stored, lines[role][:, None] * per_line + np.arange(per_line))
+        items = _bank_grid(context, f"memory {role}", replace(rows, groups=(8,)), cells, stored.dtype, 16, "element")
+        if stored.tile:
+            major = f", {'MN' if stored.mn_major else 'K'}-major" * bool(stored.descriptor)
+            note = (
+                f"{stored.tile.layout.shape[0]}×{stored.tile.layout.shape[1]} {stored.dtype}{major}"
+                if major
+                else describe_tile(stored.tile)
+            )
+            items += context.subheading(_GUTTER, 12, stored.tile.name, note)[0]
+        sections.append(_panel_of([*items, _address_ticks(rows, lines[role])]))
+    return context.headed(
+        "Shared memory", f"coloured: the bytes touched · {context.labeler.meaning('element')}", stacked(sections, 12)
+    )
+
+
+def _lines_of(tile: Tile) -> Array:
+    return np.arange(tile.base // LINE, (tile.base + tile.size - 1) // LINE + 1)
 
 
 def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> Panel:
@@ -103,7 +143,7 @@ def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> P
     phase_of_row = np.repeat(np.arange(len(phases)), access.costs[phases])
     size = min(row_height, (context.height - HEADING_HEIGHT - _RULER - 3 * _PHASE_GAP) / len(cells))
     rows = Axis(np.arange(len(cells)) * size + phase_of_row * _PHASE_GAP + _RULER, size)
-    items = _bank_grid(context, "banks", rows, cells, [step])
+    items = _bank_grid(context, "banks", rows, cells, tile.dtype, access.form.width)
     for order, phase in enumerate(phases):
         members, cost = np.flatnonzero(access.phase == phase), access.costs[phase]
         y = rows.starts[phase_of_row == order][0] + size / 2 + 4

@@ -1,160 +1,114 @@
-"""The matrices themselves, each element coloured by where it is held."""
+"""Matrices by themselves: an operand, a tile that is read or written, or tensor memory."""
 
 import numpy as np
 
-from mmaviz.arrays import Array
-from mmaviz.figure.context import HEADING_HEIGHT, NOTE, SUBHEADING, Context, folded, folded_axis
-from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, label_width, side_by_side, stacked
-from mmaviz.figure.labels import constant_block
-from mmaviz.figure.shapes import Font, Text
-from mmaviz.isa.types import ElementType
-from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
+from mmaviz.arrays import Array, distinct
+from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
+from mmaviz.figure.grid import Axis, Panel, side_by_side, stacked
+from mmaviz.figure.labels import Owner
+from mmaviz.figure.panels.matrix import (
+    CELL,
+    GAP,
+    HEADER,
+    even_axis,
+    matrix_panel,
+    operand_cells,
+    owner_of,
+    width_wanted,
+)
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import TENSOR_COLUMNS, TENSOR_LANES, MoveStep, Step, Stored
 
-_GUTTER = 24
-_HEADER = 32
-_GAP = 14
-_CELL = 20.0
+_MOST_GLOBAL = 64, 192
 
 
-def matrix_panel(
-    context: Context, place: str, title: tuple[str, str], cells: Array, dtype: ElementType,
-    axes: tuple[Axis, Axis], numbers: tuple[Array, Array] | None = None,
-) -> Panel:  # fmt: skip
-    """One matrix with its title and its row and column numbers."""
-    block = constant_block(cells["lane"]) if (cells["lane"] >= 0).all() else (1, 1)
-    rows, columns = (Axis(axis.starts, axis.size, (run, 8)) for axis, run in zip(axes, block, strict=True))
-    rows, columns = rows.moved(_HEADER), columns.moved(_GUTTER)
-    row_numbers, column_numbers = numbers or tuple(map(np.arange, cells.shape))
-    heading, end = context.subheading(_GUTTER, 11, *title)
-    items: list[Item] = [
-        Grid(place, rows, columns, cells, dtype, context.labeler.levels(cells, dtype, "lane", block)),
-        Ticks.beside(rows, _GUTTER - 4, [str(number) for number in row_numbers]),
-        Ticks.above(columns, _HEADER - 8, [str(number) for number in column_numbers]),
+def operand_panel(context: Context, step: Step, roles: str, room: float = 1000, name: str | None = None) -> Panel:
+    """As large as the room allows."""
+    tiles = [
+        (role, product, cells) for role in roles for product, cells in enumerate(operand_cells(context, step, role))
     ]
-    return Panel(max(end, columns.end), rows.end, items + heading)
-
-
-def operand_cells(context: Context, step: Step, role: str) -> Array:
-    """[product, row, column]."""
-    held = context.cells.of_registers(step.registers[role])
-    return np.asarray(held.reshape(-1)[step.form.operand(role).fragment.holders])
-
-
-def _width_wanted(context: Context, cells: Array, dtype: ElementType) -> float:
-    """Of a cell, for the coarsest label that still tells lanes apart."""
-    levels = context.labeler.levels(cells, dtype, "lane", constant_block(cells["lane"]))
-    if not levels or context.labeler.mode == "owner":
-        return _CELL
-    level = levels[-1] if dtype.bits < 16 else levels[0]
-    return max(_CELL, label_width(level.chars)) / level.columns
-
-
-def _axis(cells: int, size: float, longest: float, every: int = 8) -> Axis:
-    return Axis.regular(cells, min(size, longest / cells), every=every if cells // every <= 8 else 0, gap=2)
-
-
-def multiply_panel(context: Context, step: MultiplyStep) -> Panel:
-    """A to the left of D and B above it, so that a row and a column meet at their result."""
-    form = step.mma
-    cells = {
-        role: operand_cells(context, step, role) for role in "abcd" if not step.registers[role].constant or role != "c"
-    }
-    products = len(cells["d"])
-    across = 2 if products > 1 else 1
-    widths = {
-        role: _width_wanted(context, each.reshape(-1, each.shape[2]), form.operand(role).dtype)
-        for role, each in cells.items()
-    }
-    room = (context.height - HEADING_HEIGHT - _GAP * (2 * across - 1)) / across - 2 * _HEADER - 12
-    top = max(min(form.k, 24 if form.k > 32 else 32), form.m * ("c" in cells and form.n <= 16))
-    height = min(_CELL + 2, room / (top + form.m))
-    block = max(8, 128 // form.a.bits)
-    m, k_rows = _axis(form.m, height, room), _axis(form.k, height, top * height, block)
-    k_columns = _axis(form.k, widths["a"], 24 * max(_CELL, min(widths["a"], 34)), block)
-    n = _axis(form.n, max(widths[role] for role in cells if role != "a"), 900)
-    axes = {"a": (m, k_columns), "b": (k_rows, n), "c": (m, n), "d": (m, n)}
-    groups = []
-    for product in range(products):
-        tiles = {
-            role: _operand(context, step, role, each[product], axes[role], product) for role, each in cells.items()
-        }
-        if "c" not in tiles and products == 1:
-            tiles["c"] = _formulas(context, step, tiles["a"].width, tiles["b"].height)
-        groups.append(_around_result(tiles))
-    body = stacked([side_by_side(groups[at : at + across], 24) for at in range(0, products, across)], _GAP)
-    formula = f"D = popc(A {form.bit_op} B)" if form.bit_op else "D = A × B"
-    note = f"{formula}{' + C' * ('c' in cells)}{', four times' * (products > 1)} · {context.labeler.meaning('lane')}"
-    return context.headed("Tiles", note, body)
-
-
-def _operand(context: Context, step: Step, role: str, cells: Array, axes: tuple[Axis, Axis], product: int) -> Panel:
-    operand = step.form.operand(role)
-    rows, columns = cells.shape
-    note = f"product {product}" if operand.fragment.products > 1 else f"{rows}×{columns} {operand.dtype}"
-    numbers = np.arange(rows) + product * rows, np.arange(columns)
-    return matrix_panel(context, f"tile {role}", (role.upper(), note), cells, operand.dtype, axes, numbers)
-
-
-def _formulas(context: Context, step: Step, width: float, height: float) -> Panel:
-    """Fills the free corner with each fragment's index formulas, where they fit."""
-    theme, font = context.theme, Font(11, mono=True)
-    items: list[Item] = [Text(_GUTTER, 11, "Where a lane's element i lies", SUBHEADING, theme.ink)]
-    y = 14.0
-    for role in "abd":
-        y += 8
-        for axis, formula in step.form.operand(role).fragment.formulas.items():
-            y += 17
-            if _GUTTER + 64 + context.measure(formula, font) > width:
-                return Panel()
-            items.append(Text(_GUTTER, y, f"{role.upper()} {axis}", NOTE, theme.muted))
-            items.append(Text(_GUTTER + 64, y, formula, font, theme.ink))
-    return Panel(width, height, items) if y < height else Panel()
-
-
-def _around_result(tiles: dict[str, Panel]) -> Panel:
-    corner = tiles.get("c", Panel())
-    x, y = max(tiles["a"].width, corner.width) + _GAP, max(tiles["b"].height, corner.height) + _GAP
-    items = [
-        *tiles["a"].at(x - _GAP - tiles["a"].width, y),
-        *tiles["b"].at(x, y - _GAP - tiles["b"].height),
-        *corner.at(x - _GAP - corner.width, y - _GAP - corner.height),
-        *tiles["d"].at(x, y),
-    ]
-    return Panel(x + max(tiles["b"].width, tiles["d"].width), y + tiles["d"].height, items)
-
-
-def operand_panel(context: Context, step: Step, roles: str) -> Panel:
-    """Operands by themselves, as large as the room allows."""
-    tiles = []
-    for role in roles:
-        for product, cells in enumerate(operand_cells(context, step, role)):
-            tiles.append((role, product, cells))
     across = 2 if len(tiles) > 2 else 1
-    room = (context.height - HEADING_HEIGHT + _GAP) / -(-len(tiles) // across) - _HEADER - _GAP - 8
+    height = (context.height - HEADING_HEIGHT + GAP) / -(-len(tiles) // across) - HEADER - GAP - 8
     panels = []
     for role, product, cells in tiles:
-        width = max(32.0, _width_wanted(context, cells, step.form.operand(role).dtype))
-        axes = _axis(len(cells), 32, room), _axis(cells.shape[1], width, 1000 if cells.shape[1] > 64 else 720)
-        panels.append(_operand(context, step, role, cells, axes, product))
-    body = stacked([side_by_side(panels[at : at + across], 24) for at in range(0, len(panels), across)], _GAP)
-    return context.headed("Tiles" if len(panels) > 1 else "Tile", context.labeler.meaning("lane"), body)
+        rows, columns = cells.shape
+        width = min(
+            max(32.0 if owner_of(cells) == "lane" else 40.0, width_wanted(context, cells, step.dtype(role))),
+            room / columns,
+        )
+        axes = (
+            even_axis(rows, min(32, max(CELL, width)) if rows <= 32 else max(width, 4), height),
+            even_axis(columns, width, room),
+        )
+        note = f"product {product}" if across > 1 else f"{rows}×{columns} {step.dtype(role)}"
+        numbers = np.arange(rows) + product * rows, np.arange(columns)
+        panels.append(
+            matrix_panel(context, f"tile {role}", (name or role.upper(), note), cells, step.dtype(role), axes, numbers)
+        )
+    body = stacked([side_by_side(panels[at : at + across], 24) for at in range(0, len(panels), across)], GAP)
+    return context.headed("Tiles" if len(panels) > 1 else "Tile", context.labeler.meaning(owner_of(tiles[0][2])), body)
 
 
 def stored_tile_panel(context: Context, step: MoveStep) -> Panel:
     """The tile that a load or store touches, by row and column. Parts far from the access fold away."""
-    tile = step.tile
-    slots = tile.base * 8 // tile.dtype.bits + tile.layout.offsets
+    tile, slots = step.tile, step.tile.slots
+    if step.access.form.packed_bits:
+        return operand_panel(context, step, "d", 500, tile.name)
     moved = np.zeros(len(context.cells.shared.raw) + 1, bool)
     moved[step.places] = True
     touched = np.nonzero(moved[slots * tile.dtype.bits // 8])
-    shown = [folded(size, lines, most) for size, lines, most in zip(slots.shape, touched, (32, 32), strict=True)]
+    shown = [folded(size, lines, 32) for size, lines in zip(slots.shape, touched, strict=True)]
     cells = context.cells.of_memory(tile, slots[np.ix_(*shown)], [step])
-    width = _width_wanted(context, cells, tile.dtype)
-    axes = (
-        folded_axis(shown[0], _CELL + 2, context.height - HEADING_HEIGHT - _HEADER),
-        folded_axis(shown[1], width, 640),
+    width = width_wanted(context, cells, tile.dtype)
+    axes = folded_axis(shown[0], CELL + 2, context.height - HEADING_HEIGHT - HEADER), folded_axis(shown[1], width, 640)
+    title = (
+        tile.name,
+        f"{slots.shape[0]}×{slots.shape[1]} {tile.dtype}{', the part touched' * (cells.size < slots.size)}",
     )
-    part = ", the part touched" * (cells.size < slots.size)
-    title = tile.name, f"{slots.shape[0]}×{slots.shape[1]} {tile.dtype}{part}"
-    body = matrix_panel(context, "tile", title, cells, tile.dtype, axes, (shown[0], shown[1]))
+    body = matrix_panel(context, "tile", title, cells, tile.dtype, axes, (shown[0], shown[1]), "lane")
     return context.headed("Tile", context.labeler.meaning("lane"), body)
+
+
+def global_panel(context: Context, stored: Stored, role: str, room: float) -> Panel:
+    """The tensor, or the part of it around what is copied."""
+    tile = stored.tile
+    if tile is None:
+        return Panel()
+    touched = np.nonzero(np.isin(tile.slots, stored.slots))
+    shown = [
+        _around(size, lines, most) for size, lines, most in zip(tile.slots.shape, touched, _MOST_GLOBAL, strict=True)
+    ]
+    cells = context.cells.of_space(stored, tile.slots[np.ix_(*shown)])
+    axes = folded_axis(shown[0], CELL, context.height - HEADING_HEIGHT - HEADER), folded_axis(shown[1], CELL, room)
+    title = (
+        tile.name,
+        f"{tile.slots.shape[0]}×{tile.slots.shape[1]} {tile.dtype}{', in part' * (cells.size < tile.slots.size)}",
+    )
+    body = matrix_panel(context, f"memory {role}", title, cells, tile.dtype, axes, (shown[0], shown[1]))
+    return context.headed(
+        "Global memory", f"coloured: what is copied · {context.labeler.meaning(owner_of(cells))}", body
+    )
+
+
+def _around(size: int, touched: Array, most: int) -> Array:
+    near = (distinct(touched)[:, None] + np.arange(-4, 5)).clip(0, size - 1)
+    return folded(size, near.ravel(), most)
+
+
+def tensor_memory_panel(context: Context, stored: Stored, role: str, room: float) -> Panel:
+    """Lanes by columns: every lane that the threads can reach, and the columns in use."""
+    per_cell = 32 // stored.dtype.bits
+    lanes, columns = np.divmod(stored.slots // per_cell, TENSOR_COLUMNS)
+    first = int(lanes.min()) // WARP * WARP
+    shown = np.arange(TENSOR_LANES) if lanes.max() >= first + WARP else first + np.arange(WARP), distinct(columns)
+    cells = context.cells.of_space(stored, (shown[0][:, None] * TENSOR_COLUMNS + shown[1]) * per_cell)
+    height = context.height - HEADING_HEIGHT - HEADER - 9
+    axes = (
+        Axis.regular(len(cells), min(CELL, height / len(cells)), WARP),
+        folded_axis(shown[1], 40 if len(cells) == WARP else CELL, room),
+    )
+    owner: Owner | None = "element" if stored.lanes is not None else None
+    body = matrix_panel(
+        context, f"memory {role}", ("Lanes × columns", "of 32 bits"), cells, stored.dtype, axes, shown, owner
+    )
+    return context.headed("Tensor memory", context.labeler.meaning(owner or "lane"), body)
