@@ -5,6 +5,7 @@ import pytest
 
 import mmaviz
 from mmaviz.machine.tma import TensorMap, box_places
+from tests import recordings
 
 TILE = {"dtype": "f16", "shape": (64, 64), "box": (8, 8)}
 LANES = np.arange(32)
@@ -97,3 +98,8 @@ def test_wmma_loads_multiply_and_store_make_a_product(shape):
     held_b = run("load.b.col", "f16", shared=b.T.ravel().view(np.uint8))
     d = run("mma", "f32.f32", a=held_a, b=held_b, c=np.zeros((32, 8), np.uint32))
     np.testing.assert_array_equal(run("store.d.row", "f32", shared=BYTES, a=d).view(np.float32), (a @ b).ravel())
+
+
+@pytest.mark.parametrize("case", recordings.cases("wmma_moves.npz"), ids=lambda case: case.instruction)
+def test_wmma_moves_do_what_the_machine_code_does(case):
+    assert case.wrong_trials(recordings.ARCH) == []
