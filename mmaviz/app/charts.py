@@ -1,9 +1,10 @@
-"""Holds a pyqtgraph chart. pyqtgraph is slow to import, so it loads in the background once the window is up."""
+"""Holds a pyqtgraph chart. pyqtgraph is slow to import, so it loads in slices once the window is up."""
 
+from collections.abc import Iterator
 from importlib import import_module
-from threading import Thread
 from typing import Any
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
@@ -12,7 +13,18 @@ from mmaviz.app import style
 from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
 
-_import = Thread(target=import_module, args=("pyqtgraph",))
+
+def _load_in_slices() -> Iterator[bool]:
+    """Not in a thread: pyqtgraph touches every Qt class, and PySide's lazy set-up of a class is not thread-safe."""
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in dir(module):
+            getattr(module, name)
+        yield True
+    import_module("pyqtgraph")
+    yield True
+
+
+_loading = _load_in_slices()
 
 
 class Chart(QWidget):
@@ -37,9 +49,7 @@ class Chart(QWidget):
         self._waiting.start()
 
     def _create(self) -> None:
-        if _import.ident is None:
-            _import.start()
-        if _import.is_alive():
+        if next(_loading, False):
             return
         self._waiting.stop()
         if self.plot is None:

@@ -45,6 +45,7 @@ class Inspector(QTextBrowser):
             f'<p style="color:{muted}; font-size:11px; margin:6px 0">{escape(note)}</p>' for note in details.notes
         )
         self.setHtml(
-            f"<p style=\"font-family:'{MONO}'; font-size:15px; margin-bottom:4px\">{escape(details.heading)}</p>"
+            f"<p style=\"font-family:'{MONO}'; font-size:{15 if len(details.heading) < 26 else 12}px; "
+            f'margin-bottom:4px">{escape(details.heading)}</p>'
             f'<table cellspacing="0" cellpadding="1" style="font-size:12px">{rows}</table>{notes}'
         )

@@ -58,9 +58,11 @@ def answer(session: Session, text: str, formula_step: int | None, may_discard: C
 
 
 def _pick(session: Session, text: str, formula: str | None, may_discard: Callable[[], bool]) -> None:
+    from mmaviz.isa.names import hints
+
     old, form = session.document, find(text)
     # A CuTe atom or an asm block may also say where A comes from.
-    name = text if isinstance(form, Mma) and form.threads > WARP and "_SS" in text else form.short_name
+    name = text if isinstance(form, Mma) and form.threads > WARP and hints(text) else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
     view = View(color=old.view.color, label=old.view.label) if not old.title else View()
     document = Document(format=FORMAT, instruction=name, arch=arch, index=formula, view=view)

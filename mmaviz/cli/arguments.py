@@ -43,7 +43,7 @@ def command_parser(name: str) -> ArgumentParser:
         parser.add_argument("--operand", type=str.lower, choices=list("abcd"), help="show one operand alone")
         parser.add_argument("--step", type=int, help="the step to show, from 1")
         parser.add_argument("--time", type=float, help="beats into the step, such as 1.5 (default: finished)")
-        parser.add_argument("--color", help="lane, register, warp, bank, wavefront or value")
+        parser.add_argument("--color", help="auto, lane, register, warp, bank, wavefront, piece or value")
         parser.add_argument("--label", help="owner, element, value, bits or none")
         parser.add_argument("--select", help="such as 'A[1,3]' or 'lane 5'")
         parser.add_argument("--theme", default="light", help="light (default) or dark")

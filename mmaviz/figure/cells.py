@@ -64,6 +64,9 @@ class CellSource:
             for held in step.registers.values():
                 cells = self.of_registers(held).ravel()[::-1]
                 self._roles[cells["element"], :2] = np.stack([cells["lane"], cells["register"]], axis=-1)
+        for matrix in self.trace.matrices.all:
+            if matrix.is_filler:
+                self._roles[matrix.ids] = NOTHING
         self._roles[NOTHING] = NOTHING
 
     def _with_roles(self, cells: Array, touched: Array) -> None:

@@ -50,7 +50,7 @@ class Coloring(Struct, frozen=True):
 
     def _of_pieces(self, pieces: Array) -> Array:
         if self.mode == "warp":
-            return np.asarray(self.theme.shades[[4, 6, 5, 7]][:, [1, 3]].T.take(pieces, mode="wrap"))
+            return np.asarray(self.theme.shades[[4, 6, 5, 7]][:, [2, 0]].T.take(pieces, mode="wrap"))
         return np.asarray(
             np.array([blend(self.theme.muted, self.theme.paper, part) for part in (0.72, 0.48)]).take(
                 pieces, mode="wrap"

@@ -90,7 +90,11 @@ def _spans(axis: Axis, origin: float, extent: float, camera: Camera, block: int)
 def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iterator[Shape]:
     chosen = _legible_level(grid, camera)
     # No seam runs through a label, except those between banks.
-    block = (chosen[0].rows, chosen[0].columns) if chosen and not grid.place.startswith(("memory", "banks")) else (1, 1)
+    block = (
+        (chosen[0].rows, chosen[0].columns)
+        if chosen and min(chosen[0].rows, chosen[0].columns) == 1 and grid.place not in ("memory", "banks")
+        else (1, 1)
+    )
     rows, y, heights = _spans(grid.rows, camera.y, camera.height, camera, block[0])
     columns, x, widths = _spans(grid.columns, camera.x, camera.width, camera, block[1])
     if not len(x) or not len(y):

@@ -26,6 +26,16 @@ class Level(Struct, frozen=True):
     """From the first and the last cell of each block."""
 
 
+def only_touched(level: Level) -> Level:
+    """The same, but silent on the elements that the step leaves alone."""
+
+    def texts(first: Array, last: Array) -> list[str]:
+        touched = ((first["piece"] >= 0) | (first["lane"] >= 0)).tolist()
+        return [text * (shown or text == "fill") for text, shown in zip(level.texts(first, last), touched, strict=True)]
+
+    return Level(level.rows, level.columns, level.chars, texts)
+
+
 def value_text(value: float, dtype: ElementType) -> str:
     """At most five characters for everyday values."""
     if not dtype.is_float or not np.isfinite(value):
@@ -94,18 +104,23 @@ class Labeler(Struct, frozen=True):
         )
 
     def _elements(self, cells: Array, run: tuple[int, int]) -> tuple[Level, ...]:
+        fillers = np.array([matrix.is_filler for matrix in self.matrices.all])
+
         def texts(first: Array, last: Array) -> list[str]:
             (which, *start), (other, *end) = (self.matrices.coordinates(each["element"]) for each in (first, last))
             known = ((first["element"] >= 0) & (which == other)).tolist()
             pairs = zip(known, *(axis.tolist() for axis in (*start, *end)), strict=True)
-            return [f"{_span(r, r_end)},{_span(c, c_end)}" * shown for shown, r, c, r_end, c_end in pairs]
+            names = [f"{_span(r, r_end)},{_span(c, c_end)}" * shown for shown, r, c, r_end, c_end in pairs]
+            for at in np.flatnonzero(fillers[which] & (first["element"] >= 0)):
+                names[at] = "fill"
+            return names
 
         present = cells["element"][cells["element"] >= 0]
         if not present.size:
             return (Level(1, 1, 3, lambda first, _: [""] * len(first)),)
         _, rows, columns = self.matrices.coordinates(present)
         digits = len(str(rows.max())), len(str(columns.max()))
-        single = Level(1, 1, sum(digits) + 1, texts)
+        single = Level(1, 1, max(sum(digits) + 1, 4 * int(fillers.any())), texts)
         if run == (1, 1):
             return (single,)
         # A range such as 9,16–19 is true only where each run is a piece of one row or one column.

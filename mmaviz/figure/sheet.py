@@ -14,14 +14,16 @@ from mmaviz.figure.arrange import arrange, arrange_operand
 from mmaviz.figure.cells import CellSource, banks_of
 from mmaviz.figure.colors import Coloring
 from mmaviz.figure.context import Context
-from mmaviz.figure.grid import Grid, Item, Ticks, stacked
+from mmaviz.figure.grid import Grid, Item, Panel, Ticks, stacked
 from mmaviz.figure.labels import Labeler
 from mmaviz.figure.panels.legend import legend_panel
-from mmaviz.figure.shapes import Boxes, Measure
+from mmaviz.figure.shapes import Boxes, Font, Measure, Text
 from mmaviz.figure.theme import Theme
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep, Step, Trace
 from mmaviz.scene.schema import ColorMode, PanelName, View
+
+_TITLE = Font(15, mono=True)
 
 
 class Sheet(Struct, frozen=True, eq=False, dict=True):
@@ -99,13 +101,25 @@ def explained(step: Step, view: View, trace: Trace) -> int | None:
 
 
 def compose(
-    trace: Trace, view: View, theme: Theme, measure: Measure, room: tuple[float, float], marked: Array | None = None
+    trace: Trace,
+    view: View,
+    theme: Theme,
+    measure: Measure,
+    room: tuple[float, float],
+    marked: Array | None = None,
+    title: str = "",
 ) -> Sheet:
     """Lay the step out within the room's height and, as far as it can be, its width. `marked` elements get a dot."""
     index = shown_step(trace, view)
     step, shown = trace.steps[index], view.panels or get_args(PanelName)
     cells = CellSource(trace, index)
-    context = Context(cells, Labeler(view.label, trace.matrices, cells.register_names), theme, measure, room[1] - 28)
+    context = Context(
+        cells,
+        Labeler(view.label, trace.matrices, cells.register_names),
+        theme,
+        measure,
+        room[1] - 28 - 30 * bool(title),
+    )
     if (element := explained(step, view, trace)) is not None and isinstance(step, MultiplyStep):
         from mmaviz.figure.panels.rounding import rounding_panel
 
@@ -124,7 +138,8 @@ def compose(
         sizes = np.abs(np.concatenate([grid.cells["value"].ravel() for grid in grids]))
         reach = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
     coloring = Coloring(color_mode(view, step), theme, context.cells.register_names, reach)
-    whole = stacked([body, legend_panel(context, coloring, grids, body.width)], 14)
+    banner = Panel(measure(title, _TITLE), 16, [Text(0, 14, title, _TITLE, theme.accent)] * bool(title))
+    whole = stacked([banner, body, legend_panel(context, coloring, grids, body.width)], 14)
     marks = [_dots(grid, marked, theme.bad) for grid in grids if marked is not None]
     return Sheet(trace, step, theme, whole.width, whole.height, [*whole.items, *marks], coloring)
 

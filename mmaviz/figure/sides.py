@@ -23,7 +23,15 @@ def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, 
     panels = view.panels or (("tiles",) if isinstance(step, MultiplyStep) else ("memory", "banks", "registers"))
     operand = view.operand if view.operand in step.roles else None
     marked = differing(step, other_trace.steps[other])
-    return compose(trace, replace(view, step=own + 1, panels=panels, operand=operand), theme, measure, room, marked)
+    return compose(
+        trace,
+        replace(view, step=own + 1, panels=panels, operand=operand),
+        theme,
+        measure,
+        room,
+        marked,
+        f"{step.form.short_name} · sm_{trace.arch}",
+    )
 
 
 def run_verdict(run: Run, index: int) -> Verdict:
@@ -31,6 +39,8 @@ def run_verdict(run: Run, index: int) -> Verdict:
     if run.other is None:
         return own
     other = run.other.trace.steps[run.counterpart(index)]
-    evidence = dict.fromkeys([own.evidence, verdict(other, run.other.trace).evidence])
+    evidence = dict.fromkeys(
+        clause for each in (own, verdict(other, run.other.trace)) for clause in each.evidence.rstrip(".").split("; ")
+    )
     said = comparison_verdict(run.trace.steps[index], run.trace.arch, other, run.other.trace.arch)
-    return replace(said, evidence=" ".join(evidence))
+    return replace(said, evidence="; ".join(evidence) + ".")

@@ -77,6 +77,8 @@ class Matrix:
     patterns: Array
     """[row, column]."""
     first: int
+    is_filler: bool = False
+    """What a copy writes where it has no data."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -94,11 +96,11 @@ class Matrices:
     all: list[Matrix] = field(default_factory=list)
     size: int = 0
 
-    def add(self, name: str, dtype: ElementType, patterns: Array) -> Matrix:
+    def add(self, name: str, dtype: ElementType, patterns: Array, is_filler: bool = False) -> Matrix:
         """A name that is taken gets a number: D, D2, D3."""
         taken = {matrix.name for matrix in self.all}
         free = next(each for each in (name, *(f"{name}{n + 2}" for n in range(len(taken)))) if each not in taken)
-        self.all.append(Matrix(free, dtype, patterns, self.size))
+        self.all.append(Matrix(free, dtype, patterns, self.size, is_filler))
         self.size += patterns.size
         return self.all[-1]
 

@@ -36,7 +36,9 @@ def split_formula(text: str) -> tuple[str, str | None]:
     if "asm" in text or not LANE.search(text):
         return text.strip(), None
     match = re.match(
-        r"\s*(?!threadIdx)([a-z]\w*\.[\w.:]+|ldmatrix|stmatrix)[\s,]+(?:at\s+|index\s*=?\s*)?", text, re.IGNORECASE
+        r"\s*(?!threadIdx)([a-z]\w*\.[\w.:]+|ldmatrix|stmatrix|SM\d+_\w+|LD[SG]\w*|STS\w*|(?:float|u?int|half|double)[24](?=\s+[(\w][^=]*$))[\s,]+(?:at\s+|index\s*=?\s*)?",
+        text,
+        re.IGNORECASE,
     )
     return (match[1], text[match.end() :].strip()) if match else ("", text.strip())
 

@@ -10,7 +10,7 @@ from mmaviz.isa.descriptor import Descriptor, operand_extent
 from mmaviz.machine.trace import MultiplyStep
 
 _LINE = 15
-_BIT = 6.2
+_BIT = 7.2
 _MONO = Font(11, mono=True)
 
 
@@ -27,8 +27,14 @@ def descriptors_panel(context: Context, step: MultiplyStep) -> Panel:
 def _one(context: Context, role: str, descriptor: Descriptor, mn_major: bool, extent: tuple[int, int]) -> Panel:
     theme = context.theme
     advance = descriptor.advanced(1, mn_major, extent).value - descriptor.value
+    # A swizzled line ends at the swizzle's width, and where k goes on from there is not in the descriptor.
+    has_next = (
+        mn_major
+        or not descriptor.swizzle
+        or descriptor.start % descriptor.swizzle + 2 * extent[1] <= descriptor.swizzle
+    )
     items: list[Item] = context.subheading(
-        0, 12, f"{role.upper()} descriptor", f"{descriptor} · a k step adds {advance}"
+        0, 12, f"{role.upper()} descriptor", str(descriptor) + f" · a k step adds {advance}" * has_next
     )[0]
     colors, y = np.full(64, theme.empty), 32.0
     for field in descriptor.fields(mn_major, extent):

@@ -7,7 +7,7 @@ from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import blank_cells
 from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
 from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, stacked
-from mmaviz.figure.labels import Owner
+from mmaviz.figure.labels import Owner, only_touched
 from mmaviz.figure.shapes import Font, Text
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
@@ -45,10 +45,12 @@ def _bank_grid(
 ) -> list[Item]:
     """`width` is the bytes that travel together."""
     per_line = cells.shape[1]
-    bank_width = 11 if width > WORD else 16
+    bank_width = 16 if width <= WORD else 11 if owner == "supplier" else 13
     per_word, run = max(1, per_line // BANKS), max(1, width * per_line // LINE)
     columns = Axis.regular(per_line, BANKS * bank_width / per_line, groups=(per_word, 4 * per_word)).moved(_GUTTER)
     levels = context.labeler.levels(cells, dtype, owner, (1, max(run, per_word)))
+    if owner != "supplier":
+        levels = tuple(map(only_touched, levels))
     names = [str(bank) for bank in range(BANKS)]
     ruler = Axis.regular(BANKS, bank_width).moved(_GUTTER)
     return [
@@ -96,13 +98,14 @@ def stored_memory_panel(context: Context, operands: dict[str, Stored]) -> Panel:
         whole = _lines_of(stored.tile) if stored.tile else touched
         lines[role] = distinct(np.concatenate([touched, whole])) if len(whole) <= WARP or not len(touched) else touched
     top = _RULER + 20
+    owner: Owner = "lane" if any(each.lanes is not None for each in operands.values()) else "element"
     room = context.height - HEADING_HEIGHT - len(operands) * (top + 12) + 12
     sections = []
     for role, stored in operands.items():
         rows = folded_axis(lines[role], _ROW, room * len(lines[role]) / sum(map(len, lines.values()))).moved(top)
         per_line = LINE * 8 // stored.dtype.bits
         cells = context.cells.of_space(stored, lines[role][:, None] * per_line + np.arange(per_line))
-        items = _bank_grid(context, f"memory {role}", replace(rows, groups=(8,)), cells, stored.dtype, 16, "element")
+        items = _bank_grid(context, f"memory {role}", replace(rows, groups=(8,)), cells, stored.dtype, 16, owner)
         if stored.tile:
             major = f", {'MN' if stored.mn_major else 'K'}-major" * bool(stored.descriptor)
             note = (
@@ -113,7 +116,7 @@ def stored_memory_panel(context: Context, operands: dict[str, Stored]) -> Panel:
             items += context.subheading(_GUTTER, 12, stored.tile.name, note)[0]
         sections.append(_panel_of([*items, _address_ticks(rows, lines[role])]))
     return context.headed(
-        "Shared memory", f"coloured: the bytes touched · {context.labeler.meaning('element')}", stacked(sections, 12)
+        "Shared memory", f"coloured: the bytes touched · {context.labeler.meaning(owner)}", stacked(sections, 12)
     )
 
 

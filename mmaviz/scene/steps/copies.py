@@ -64,7 +64,7 @@ def _filled(runner: Runner, source: Stored, pattern: int, wanted: Array) -> Stor
     if not wanted.any():
         return source
     fill = runner.machine.trace.matrices.add(
-        "Fill", source.dtype, np.full(wanted.shape, pattern, source.patterns.dtype)
+        "Fill", source.dtype, np.full(wanted.shape, pattern, source.patterns.dtype), is_filler=True
     )
     return replace(
         source,

@@ -33,7 +33,11 @@ def _(form: Mma, arch: int, document: Document) -> Chain:
     if form.threads > WARP:
         from mmaviz.isa.names import hints
 
-        hinted = {key: value for key, value in hints(document.instruction or "").items() if key in _optional_keys(form)}
+        hinted = {
+            key: value
+            for key, value in hints(document.instruction or "").items()
+            if key in _optional_keys(form) and value != "tensor"
+        }
     step = StepKeys(
         run=form.short_name,
         a="A",
