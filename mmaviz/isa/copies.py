@@ -72,6 +72,10 @@ class TensorCopy(Copy):
         return "TMA"
 
     @property
+    def layout_evidence(self) -> str:
+        return "documented; the padding of narrow swizzled rows is modelled"
+
+    @property
     def summary(self) -> str:
         verb, way = ("stores", "shared to global") if self.store else ("loads", "global to shared")
         return f"{verb} a box of a {self.rank}D tensor from {way} memory"
