@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Literal
 
@@ -21,7 +22,7 @@ class RegisterOperand:
     dtype: ElementType
     fragment: Fragment
 
-    @property
+    @cached_property
     def register_bits(self) -> int:
         return max(32, self.dtype.bits)
 
@@ -29,7 +30,7 @@ class RegisterOperand:
     def per_register(self) -> int:
         return self.register_bits // self.dtype.bits
 
-    @property
+    @cached_property
     def registers(self) -> int:
         return self.fragment.slots // self.per_register
 

@@ -90,7 +90,7 @@ class Mma(Form):
         parts += self.kind_qualifiers + [each.ptx_name for each in (self.d, self.a, self.b, self.c, self.scale) if each]
         return ".".join(filter(None, [*parts, self.rounding, self.bit_op and f"{self.bit_op}.popc"]))
 
-    @property
+    @cached_property
     def short_name(self) -> str:
         return super().short_name if self.has_quad_pairs else super().short_name.replace(".row.col", "")
 

@@ -19,6 +19,9 @@ class ElementType:
     """Low bits that a tensor core ignores."""
     specials: Literal["ieee", "nan", "none"] = "ieee"
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __str__(self) -> str:
         return self.name
 

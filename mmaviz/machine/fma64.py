@@ -16,11 +16,22 @@ _MODES = {"": "to nearest even", "rz": "toward zero", "rm": "down", "rp": "up"}
 
 def dot(a: Array, b: Array, c: Array, rounding: str) -> Array:
     """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
+    x, y = (np.ascontiguousarray(each) for each in np.broadcast_arrays(a, b))
+    guessed = None if rounding else _guessed_chain(x, y, c)
     for k in range(len(a)):
-        x, y = np.broadcast_arrays(a[k], b[k])
-        product = Products(a, b, slice(k, k + 1))
-        c = report(Addition("fma", product, (c,), _fma(x, y, c, rounding), f"{_MODES[rounding]} to f64"))
+        result = _fma(x[k], y[k], c, rounding) if guessed is None else guessed[k]
+        c = report(Addition("fma", Products(a, b, slice(k, k + 1)), (c,), result, f"{_MODES[rounding]} to f64"))
     return c
+
+
+def _guessed_chain(x: Array, y: Array, c: Array) -> Array | None:
+    """Every link by a cheap rule that is nearly always right, then all checked at once. None if one is wrong."""
+    chain = np.empty((len(x) + 1, *c.shape))
+    chain[0] = c
+    for k, (high, low) in enumerate(zip(*two_product(x, y), strict=True)):
+        total, error = two_sum(chain[k], high)
+        np.add(total, error + low, out=chain[k + 1])
+    return chain[1:] if np.array_equal(_fma(x, y, chain[:-1], "").view(np.int64), chain[1:].view(np.int64)) else None
 
 
 def _fma(x: Array, y: Array, c: Array, rounding: str) -> Array:

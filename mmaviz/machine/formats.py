@@ -9,6 +9,7 @@ from mmaviz.errors import Error
 from mmaviz.isa.types import F16, F32, F64, TF32, ElementType
 
 
+@cache
 def unsigned(bits: int) -> np.dtype[np.unsignedinteger]:
     """The narrowest little-endian type that holds so many bits."""
     return np.dtype(f"<u{max(1, bits // 8)}")
@@ -83,7 +84,7 @@ def _encode_integers(values: Array, dtype: ElementType) -> Array:
 def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
     table = _values(dtype)
     sign_bit = dtype.exponent + dtype.fraction
-    largest = int(np.isfinite(table[: 1 << sign_bit << dtype.unused]).sum() >> dtype.unused) - 1
+    largest = _largest_code(dtype)
     size = np.abs(values)
     exponent = np.frexp(np.maximum(size, 2.0**dtype.min_exponent))[1] - 1
     # A significand that rounds up to the next power of two carries into the exponent field by itself.
@@ -99,6 +100,13 @@ def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
     code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, largest + 1)).astype(np.int64)
     signed_code: Array = code | (np.signbit(values) & dtype.signed).astype(np.int64) << sign_bit
     return (signed_code << dtype.unused).astype(unsigned(dtype.bits))
+
+
+@cache
+def _largest_code(dtype: ElementType) -> int:
+    """Of a finite value."""
+    positive = _values(dtype)[: 1 << dtype.exponent + dtype.fraction + dtype.unused]
+    return int(np.isfinite(positive).sum() >> dtype.unused) - 1
 
 
 @cache

@@ -6,6 +6,7 @@ numpy runs long loops whatever the shape. Values travel as float32, which holds 
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from mmaviz.isa.types import F16, ElementType
 from mmaviz.machine.additions import Addition, Products, report
 
 _NO_EXPONENT = -1000
+_ONE, _FRACTION = np.uint32(1), np.uint32(24)
+# Powers of two by exponent, negative ones too. Past float32's range every product is zero, or one is infinite.
+_POWERS = np.ldexp(1.0, np.r_[0:512, -512:0])
+_NARROW_POWERS = _POWERS.clip(2.0**-120, 2.0**100).astype(np.float32)
+_FEW_TERMS = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,14 @@ class Adder:
 
 def exponents(values: Array, dtype: ElementType) -> Array:
     """The exponent as the type stores it: subnormals have the lowest, and a zero has none."""
-    stored = (values.view(np.int32) >> 23).astype(np.uint8).astype(np.int16)
-    stored -= 127
-    np.maximum(stored, dtype.min_exponent, out=stored)
-    stored[values == 0] = _NO_EXPONENT
-    return stored
+    magnitude = values.view(np.uint32) << _ONE
+    return np.asarray(_exponent_table(dtype.min_exponent).take((magnitude >> _FRACTION) + (magnitude != 0)))
+
+
+@cache
+def _exponent_table(lowest: int) -> Array:
+    """By float32's exponent field plus one, and at 0 for a zero."""
+    return np.array([_NO_EXPONENT, *np.maximum(np.arange(256) - 127, lowest)], np.int16)
 
 
 def dot(
@@ -68,10 +77,9 @@ def dot(
         c = np.zeros(1, np.float32)
     for start in range(0, len(ks), adder.block):
         k = slice(start, start + adder.block)
-        top = (a_exponents[k] + b_exponents[k]).max(axis=0)
+        top = np.maximum.reduce(a_exponents[k] + b_exponents[k], initial=adder.floor(result))
         np.maximum(top, exponents(c, result), out=top)
-        np.maximum(top, adder.floor(result), out=top)
-        c = round_sum(_aligned_sum(rows[k], columns[k], c, power_of_two(adder.kept - top)), result, adder)
+        c = round_sum(_aligned_sum(rows[k], columns[k], c, adder.kept - top), result, adder)
         report(Addition("block", Products(a, b, ks[k]), addends, c, adder.rounding(result), top, adder.kept))
         addends = (c,)
     return c
@@ -81,16 +89,15 @@ def power_of_two(exponent: Array) -> Array:
     return ((exponent.astype(np.int64) + 1023) << 52).view(np.float64)
 
 
-def _aligned_sum(a: Array, b: Array, c: Array, scale: Array) -> Array:
-    """The exact sum of the terms, each cut toward zero to a multiple of 1 / scale."""
-    terms = a * b
-    # A scale past float32's range arises only where every product is zero, or one is infinite.
-    terms *= scale if terms.dtype == np.float64 else scale.clip(2.0**-120, 2.0**100).astype(np.float32)
-    if np.isfinite(a.sum() + b.sum()) and len(a) <= 16:
+def _aligned_sum(a: Array, b: Array, c: Array, shift: Array) -> Array:
+    """The exact sum of the terms, each cut toward zero to a multiple of 2 ** -shift."""
+    terms, scale = a * b, _POWERS.take(shift)
+    terms *= scale if terms.itemsize == 8 else _NARROW_POWERS.take(shift)
+    if terms.size > _FEW_TERMS and len(a) <= 16 and np.isfinite(a.sum() + b.sum()):
         # Sixteen terms of under 27 bits fit an int32, and the cast is the cut.
         total = terms.astype(np.int32).sum(axis=0, dtype=np.int32).astype(np.float64)
     else:
-        total = np.trunc(terms, out=terms).sum(axis=0, dtype=np.float64)
+        total = np.add.reduce(np.trunc(terms, out=terms).astype(np.float64, copy=False))
     total += np.trunc(c * scale)
     total /= scale
     return np.asarray(total)
@@ -101,11 +108,11 @@ def round_sum(total: Array, result: ElementType, adder: Adder) -> Array:
     if result is F16:
         rounded = total.astype(np.float16).astype(np.float32)
     else:
-        rounded = total.astype(np.float32)
-        words = rounded.view(np.uint32)
-        size = np.abs(total)
-        words -= (np.abs(rounded) > size) & (size < 2.0**128)
+        # Cut to a multiple of the smallest subnormal, then to 24 bits; what is left converts exactly.
+        cut = np.trunc(total * 2.0**149).view(np.int64) & (-1 << 29)
+        rounded = (cut.view(np.float64) * 2.0**-149).astype(np.float32)
         if dropped := 23 - adder.result_fraction:
+            words = rounded.view(np.uint32)
             words >>= dropped
             words <<= dropped
     rounded += np.float32(0)

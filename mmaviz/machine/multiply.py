@@ -17,6 +17,7 @@ from mmaviz.machine.fused import Adder
 from mmaviz.machine.sparse import kept_columns
 
 _PRODUCTS_IN_CACHE = 1 << 17
+_FLOATS = {16: np.float16, 32: np.float32, 64: np.float64}
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _scale_factors(form: Mma, matrices: Mapping[str, Array]) -> tuple[Array, ...
 def _result_patterns(values: Array, dtype: ElementType) -> Array:
     if not dtype.is_float:
         return values.astype(np.uint32)
-    patterns = values.astype(f"<f{dtype.bits // 8}").view(formats.unsigned(dtype.bits))
+    patterns = values.astype(_FLOATS[dtype.bits]).view(formats.unsigned(dtype.bits))
     if dtype is not F64:
         patterns[np.isnan(values)] = (1 << (dtype.bits - 1)) - 1
     return patterns
