@@ -53,7 +53,10 @@ class _Maker:
         self.keys: StepKeys = run.expanded.steps[at]
 
     def step(self, **changes: object) -> Document:
-        return with_step(self.document, self.run, self.at, **changes)
+        document = with_step(self.document, self.run, self.at)
+        steps = list(document.steps)
+        steps[self.at] = replace(steps[self.at], **changes)
+        return replace(document, steps=tuple(steps))
 
     def number(self, name: str, key: str, value: int, choices: dict[int, str]) -> Option:
         return Option(

@@ -1,4 +1,6 @@
 import io
+import random
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -10,10 +12,12 @@ from mmaviz.scene.build import build
 from mmaviz.scene.edits import with_view
 from tests.scenes import document_of, trace_of
 
-FAMILIES = {form.family: form.name for form in catalogue()}
+FAMILIES = {}
+for form in catalogue():
+    FAMILIES.setdefault(form.family, []).append(form.name)
 
 
-@pytest.mark.parametrize("name", FAMILIES.values())
+@pytest.mark.parametrize("name", [random.Random(family).choice(names) for family, names in FAMILIES.items()])
 def test_every_family_draws_and_animates(qapp, name):
     document = document_of({"instruction": name})
     run = build(document)
@@ -24,6 +28,7 @@ def test_every_family_draws_and_animates(qapp, name):
         pictures.append(image.tobytes())
     # The first two share a caption, so only movement can set them apart.
     assert len(set(pictures)) == 3
+    assert list(ElementTree.fromstring(figure_bytes(document, run, "svg")).iterfind(".//{*}text"))
 
 
 def test_a_conflicting_access_has_a_beat_for_each_wavefront():
