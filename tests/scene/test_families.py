@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from mmaviz.errors import Error
 from mmaviz.scene.build import build
 from mmaviz.scene.opening import open_file
 from mmaviz.scene.storage import write_scene
@@ -69,6 +70,12 @@ def test_a_sparse_product_is_that_of_a_with_its_zeros(run, keys):
     a, b, c, d = values(trace, "ABCD")
     assert (a != 0).reshape(len(a), -1, 4).sum(axis=2).max() == 2
     np.testing.assert_array_equal(d, a @ b + c)
+
+
+@pytest.mark.parametrize("layout", ["row-major", "column-major"])
+def test_a_plain_sparse_a_is_refused_for_its_core_matrices(layout):
+    with pytest.raises(Error, match=r"No descriptor fits A.*core matrices"):
+        trace_of(instruction="wgmma.sp.m64n16k32.f32.f16.f16", tiles={"A": {"layout": layout}})
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

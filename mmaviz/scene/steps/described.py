@@ -15,7 +15,7 @@ from mmaviz.machine.banks import CAPACITY, LINE
 from mmaviz.machine.trace import Stored, Tile
 from mmaviz.scene.runner import Runner, fits
 from mmaviz.scene.schema import StepKeys, blame
-from mmaviz.scene.tiles import CANONICAL
+from mmaviz.scene.tiles import CANONICAL, ORDERS
 from mmaviz.words import count, plain
 
 _ATOM = 1024
@@ -119,6 +119,9 @@ def _new_tile(
         by_rows = lines_are_rows(role, mn_major)
         widest = next((width for width in (128, 64, 32) if shape[by_rows] * dtype.bits // 8 % width == 0), 0)
         layout = canonical_layout(shape, dtype.bits, by_rows, int(match[2] or 0) if own.layout and match else widest)
+    elif packed and own.layout in ORDERS:
+        by_columns = own.layout == "column-major"
+        layout = TileLayout.row_major(*shape[::-1]).transposed() if by_columns else TileLayout.row_major(*shape)
     else:
         layout = tiles.layout(name, shape) or TileLayout.row_major(*shape)
     tile = tiles.place(name, dtype, layout, alignment=_ATOM, base=base)
