@@ -156,6 +156,10 @@ class MoveStep(Step):
 
     access: Access
     tile: Tile
+    variants: tuple[Access, ...] = ()
+    """Where its formulas have free names: the distinct accesses over their whole range."""
+    variant_names: tuple[str, ...] = ()
+    """For each of those, the first values that give it, such as "k = 2"."""
 
     @property
     def held(self) -> Registers:

@@ -34,7 +34,7 @@ def with_value(document: Document, name: str, row: int, column: int, value: floa
     return with_tile(document, name, edits={**document.tiles.get(name, TileKeys()).edits, f"{row},{column}": value})
 
 
-def with_step(document: Document, run: Run, at: int, **changes: Any) -> Document:
+def with_step(document: Document, run: Run, at: int, /, **changes: Any) -> Document:
     """Set any keys of a step. A lone instruction's chain is written out first."""
     if document.instruction is not None:
         document = replace(run.expanded, about=document.about, arch=document.arch, view=document.view)
