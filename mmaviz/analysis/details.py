@@ -36,7 +36,10 @@ def step_details(trace: Trace, index: int) -> Details:
     for role, operand in step.form.operands.items():
         if role == "c" and operand.fragment is step.form.operands["d"].fragment:
             continue
-        rows += [(f"{role.upper()} {axis}", formula) for axis, formula in operand.fragment.formulas.items()]
+        rows += [
+            (f"{getattr(step.form, 'matrix', role).upper()} {axis}", formula)
+            for axis, formula in operand.fragment.formulas.items()
+        ]
     return Details(step.form.short_name, rows, ("The formulas place a lane's element i.",) * bool(step.form.operands))
 
 

@@ -1,5 +1,6 @@
 """One element of D beside the exact sum and the same dot product on every other architecture."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,7 @@ from mmaviz.arrays import Array
 from mmaviz.isa.catalogue import forms_of
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.targets import GENERATIONS
-from mmaviz.isa.types import TF32, ElementType
+from mmaviz.isa.types import F32, TF32, ElementType
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats
 from mmaviz.machine.explain import Explanation, exact_product, explain
@@ -34,7 +35,33 @@ def _place(step: MultiplyStep, element: int) -> tuple[int, int, int]:
 
 def explanation(step: MultiplyStep, arch: int, element: int) -> Explanation:
     product, row, column = _place(step, element)
-    return explain(step.mma, arch, _inputs(step, product), step.immediates, row, column)
+    told = explain(step.mma, arch, _inputs(step, product), step.immediates, row, column)
+    if step.mma.a is TF32 and isinstance(told.exact, Fraction):
+        given, read = (each[row, :, column].tolist() for each in _tf32_products(step))
+        if np.isfinite(given).all():
+            return replace(told, exact=told.exact + sum(map(Fraction, given)) - sum(map(Fraction, read)))
+    return told
+
+
+def _tf32_products(step: MultiplyStep) -> tuple[Array, Array]:
+    """[m, k, n], exact: of the float32 inputs as given, and of what is left once their low 13 bits are dropped."""
+    sign = step.immediates.get("scale_a", 1) * step.immediates.get("scale_b", 1)
+
+    def products(dtype: ElementType) -> Array:
+        a, b = (formats.decode(step.inputs[role][0], dtype).astype(np.float64) for role in "ab")
+        return np.asarray(sign * a[:, :, None] * b[step.kept[0]])
+
+    with np.errstate(all="ignore"):
+        return products(F32), products(TF32)
+
+
+def input_loss(step: MultiplyStep, element: int) -> float:
+    """What the exact sum loses before any arithmetic, because tf32 does not read its inputs whole."""
+    if step.mma.a is not TF32:
+        return 0.0
+    _, row, column = _place(step, element)
+    given, read = _tf32_products(step)
+    return float(np.nan_to_num((given - read)[row, :, column].sum()))
 
 
 def outcomes(step: MultiplyStep, arch: int, element: int) -> list[Outcome]:
@@ -63,7 +90,7 @@ def outcomes(step: MultiplyStep, arch: int, element: int) -> list[Outcome]:
             where, int(multiply(other, target, matrices, step.immediates)[0, 0]), arithmetic(other, target).evidence
         )
 
-    stand_in = _warp_level(form) if form.threads > WARP else None
+    stand_in = warp_level(form) if form.threads > WARP else None
     found = []
     for target in GENERATIONS:
         if target in form.targets:
@@ -79,7 +106,7 @@ def outcomes(step: MultiplyStep, arch: int, element: int) -> list[Outcome]:
     return found
 
 
-def _warp_level(form: Mma) -> Mma | None:
+def warp_level(form: Mma) -> Mma | None:
     def traits(each: Mma) -> tuple[object, ...]:
         return (
             each.k,
@@ -118,6 +145,8 @@ def errors(step: MultiplyStep) -> Array:
         [exact_product(step.mma, _inputs(step, at), step.immediates) for at in range(len(step.inputs["a"]))]
     )
     with np.errstate(all="ignore"):
+        if step.mma.a is TF32:
+            exact += np.subtract(*_tf32_products(step)).sum(axis=1)
         return np.asarray(
             (formats.decode(step.result.patterns, step.mma.d) - exact) / unit_in_last_place(exact, step.mma.d)
         )

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QWidget
 from mmaviz.app import style
 from mmaviz.app.search import arch_names
 from mmaviz.app.session import Session
+from mmaviz.layout.fragment import WARP
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.scene.schema import Comparison
 
 
@@ -26,7 +28,7 @@ class CompareBar(QWidget):
         close.clicked.connect(self.toggle)
 
     def toggle(self) -> None:
-        """Starts on the nearest architecture of another generation, or failing that on the same one."""
+        """Starts on the nearest architecture of another generation, or failing that on the like mma.sync."""
         session = self.session
         if session.document.compare:
             session.edit("comparison", replace(session.document, compare=None))
@@ -34,7 +36,12 @@ class CompareBar(QWidget):
         arch = session.trace.arch
         common = frozenset.intersection(*(step.form.targets for step in session.trace.steps))
         other = next((each for each in (80, 90, 70, 100, 120, 89) if each in common and each != arch), arch)
-        session.edit("comparison", replace(session.document, compare=Comparison(arch=f"sm_{other}")))
+        wanted = Comparison(arch=f"sm_{other}")
+        if other == arch and isinstance(session.step, MultiplyStep) and session.step.threads > WARP:
+            from mmaviz.analysis.rounding import warp_level
+
+            wanted = Comparison(instruction=form.short_name) if (form := warp_level(session.step.mma)) else wanted
+        session.edit("comparison", replace(session.document, compare=wanted))
         self.instruction.setFocus()
 
     def refresh(self) -> None:

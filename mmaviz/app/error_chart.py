@@ -38,7 +38,10 @@ class ErrorChart(Chart):
         self.dress(theme)
         error = np.nan_to_num(errors(step), nan=0, posinf=0, neginf=0)
         worst = float(np.abs(error).max())
-        self.heading.setText(f"Error over {step.result.name}: " + (f"up to {worst:.3g} ulp" if worst else "none"))
+        self.heading.setText(
+            f"Error over {step.result.name}: "
+            + (f"up to {worst:,.{3 if worst < 999 else 6}g} ulp" if worst else "none")
+        )
         # A few results that cancel have huge relative errors, which would leave the rest blank.
         reach = max(1.0, float(np.percentile(np.abs(error), 90)))
         self.image.setImage(error, levels=(-reach, reach))

@@ -64,7 +64,7 @@ def _pick(session: Session, text: str, formula: str | None, may_discard: Callabl
     # A CuTe atom or an asm block may also say where A comes from.
     name = text if isinstance(form, Mma) and form.threads > WARP and hints(text) else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
-    view = View(color=old.view.color, label=old.view.label) if not old.title else View()
+    view = View(color=old.view.color) if not old.title else View()
     document = Document(format=FORMAT, instruction=name, arch=arch, index=formula, view=view)
     if (
         session.unsaved

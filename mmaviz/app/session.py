@@ -56,9 +56,13 @@ class Session(QObject):
         now, saved = (with_view(each, step=1, time=None, select=None) for each in (self.document, self._saved))
         if self.opened.path:
             return now != saved
-        bare = Document(format=now.format, instruction=now.instruction, arch=now.arch, view=now.view)
+        bare = Document(
+            format=now.format, instruction=now.instruction, arch=now.arch, compare=now.compare, view=now.view
+        )
         return now != bare and any(
-            getattr(now, key) != getattr(saved, key) for key in now.__struct_fields__ if key not in ("view", "arch")
+            getattr(now, key) != getattr(saved, key)
+            for key in now.__struct_fields__
+            if key not in ("view", "arch", "compare")
         )
 
     def open(self, opened: Opened) -> None:

@@ -49,7 +49,7 @@ class Camera(Struct, frozen=True):
 
 def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) -> Iterator[Shape]:
     """Headings, axes and cells, with the cells in the given states or all in one."""
-    for item in sheet.items:
+    for item in sorted(sheet.items, key=lambda item: isinstance(item, Ticks)):
         if isinstance(item, Grid):
             state = np.broadcast_to(states if isinstance(states, int) else states[item], item.cells.shape)
             yield from _grid_shapes(sheet, item, camera, state)
@@ -154,7 +154,43 @@ def _tick_shapes(sheet: Sheet, ticks: Ticks, camera: Camera) -> Iterator[Shape]:
     if stride > 1 and not ticks.vertical:
         stride <<= int(stride * ticks.pitch * camera.scale < needed + size)
     color = sheet.theme.ink if ticks.strong else sheet.theme.muted
-    yield Labels(camera.points(ticks.points[::stride]), ticks.texts[::stride], size, color, ticks.anchor)
+    points = camera.points(ticks.points[::stride])
+    across = int(not ticks.vertical)
+    margin = (
+        max(map(len, ticks.texts)) * MONO_ADVANCE * size + 4 if ticks.vertical else size / 2 + 3 + 18 * ticks.strong
+    )
+    if points[0, across] < margin and _labels_a_grid_in_view(sheet, ticks, camera, margin):
+        # An axis that has scrolled out of sight stays at the edge.
+        points[:, across] = margin
+        ends = points[[0, -1], 1 - across] + np.array([-0.5, 0.5]) * ticks.pitch * camera.scale * stride
+        strip = (
+            (0, ends[0], margin + 3, ends[1] - ends[0])
+            if ticks.vertical
+            else (ends[0], margin - size / 2 - 3, ends[1] - ends[0], size + 6)
+        )
+        yield Boxes(np.array([strip]), np.array([sheet.theme.paper]))
+    yield Labels(points, ticks.texts[::stride], size, color, ticks.anchor)
+
+
+def _labels_a_grid_in_view(sheet: Sheet, ticks: Ticks, camera: Camera, margin: float) -> bool:
+    x, y = ticks.points[0]
+    edge = camera.to_sheet(margin + 20, margin + 20)[not ticks.vertical]
+    for grid in sheet.grids:
+        along, across, (at, own) = (
+            (grid.rows, grid.columns, (y, x)) if ticks.vertical else (grid.columns, grid.rows, (x, y))
+        )
+        reach = (
+            12
+            if not ticks.vertical and not ticks.strong
+            else 24
+            if not ticks.vertical
+            else 300
+            if grid.place.startswith("registers")
+            else 8
+        )
+        if along.index(at) is not None and 0 < across.starts[0] - own <= reach and across.end > edge:
+            return True
+    return False
 
 
 def _flight_shapes(sheet: Sheet, flight: Flight, camera: Camera) -> Iterator[Shape]:

@@ -140,7 +140,7 @@ def compose(
     coloring = Coloring(color_mode(view, step), theme, context.cells.register_names, reach)
     banner = Panel(measure(title, _TITLE), 16, [Text(0, 14, title, _TITLE, theme.accent)] * bool(title))
     whole = stacked([banner, body, legend_panel(context, coloring, grids, body.width)], 14)
-    marks = [_dots(grid, marked, theme.bad) for grid in grids if marked is not None]
+    marks = [_dots(grid, marked, theme.bad) for grid in whole.items if marked is not None and isinstance(grid, Grid)]
     return Sheet(trace, step, theme, whole.width, whole.height, [*whole.items, *marks], coloring)
 
 

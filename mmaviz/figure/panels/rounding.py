@@ -29,6 +29,15 @@ def rounding_panel(context: Context, step: MultiplyStep, element: int) -> Panel:
     tile = operand_panel(context.within(context.height - table.height - 20), step, "d", 440, step.result.name)
     if step.mma.d.is_float:
         body, note = _stages(context, told.stages), "each row is a number in binary · red bits are lost"
+        if loss := rounding.input_loss(step, element):
+            text = f"First, tf32 drops the low 13 bits of every input, which takes {loss:.6g} off the exact sum."
+            body = stacked(
+                [
+                    Panel(0, 14, [Text(0, 12, text, SUBHEADING, context.theme.bad)]),
+                    _stages(context.within(context.height - 24), told.stages),
+                ],
+                10,
+            )
     else:
         body, note = Panel(_LEFT, 0, []), f"an integer sum is exact, then {told.stages[-1].rounding}"
     return side_by_side([context.headed(f"Why {name} has these bits", note, body), stacked([table, tile], 20)], 36)
@@ -68,7 +77,11 @@ def _number(value: Exact) -> str:
 
 def _stage(context: Context, stage: Stage, high: int, low: int, height: float) -> Panel:
     theme, bit = context.theme, min(15.0, _WIDTH / (high - low + 1))
-    cut = "" if stage.last_kept is None else f"aligned to 2^{stage.top}, cut below 2^{stage.last_kept}; "
+    cut = (
+        ""
+        if stage.last_kept is None or not any(term.value for term in stage.terms)
+        else f"aligned to 2^{stage.top}, cut below 2^{stage.last_kept}; "
+    )
     items: list[Item] = context.subheading(0, 12, stage.title.capitalize(), f"{cut}rounded {stage.rounding}")[0]
     result: Exact = Fraction(stage.result) if np.isfinite(stage.result) else stage.result
     rows = [(term.label, term.value, term.kept) for term in stage.terms]
@@ -143,7 +156,16 @@ def _outcomes(context: Context, step: MultiplyStep, element: int, told: Explanat
             Text(0, y, outcome.where, NOTE, theme.ink),
             Text(130, y, _value(outcome.pattern, dtype), _MONO, color),
             Text(bits_at, y, f"0x{outcome.pattern:0{dtype.bits // 4}x}", _MONO, color),
-            Text(error_at, y, f"{error:+.3g}" if np.isfinite(error) else "", _MONO, color, "end"),
+            Text(
+                error_at,
+                y,
+                (f"{error:+.3g}" if abs(error) < 999 or abs(error) > 1e6 else f"{error:+.0f}")
+                if np.isfinite(error)
+                else "",
+                _MONO,
+                color,
+                "end",
+            ),
             Text(error_at + 12, y, outcome.evidence, NOTE, theme.muted),
         ]
     note = "value, bits, and error in units in the last place · red differs"
