@@ -1,6 +1,9 @@
-"""CuTe's XOR swizzle."""
+"""XOR swizzles: CuTe's, and the sums of shifted bit fields that it cannot express."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from typing import TypeAlias
 
 import numpy as np
 
@@ -38,12 +41,59 @@ class Swizzle:
         moved = offsets >> self.shift if self.shift >= 0 else offsets << -self.shift
         return np.asarray(offsets ^ (moved & self._mask))
 
+    @property
+    def terms(self) -> tuple[tuple[int, int], ...]:
+        """(shift, mask) of each field that is XORed in."""
+        return ((self.shift, self._mask),) if self else ()
+
+    def rescaled(self, places: int) -> "Swizzle":
+        """The same swizzle, on offsets that have so many more low bits."""
+        return replace(self, base=self.base + places) if self else self
+
     def formula(self, offset: str) -> str:
         """C for the swizzle of the C expression `offset`."""
-        if not self:
-            return offset
-        inner = grouped(offset)
-        return f"{inner} ^ (({inner} {'>>' if self.shift > 0 else '<<'} {abs(self.shift)}) & {self._mask:#x})"
+        return _formula(self.terms, offset)
 
 
+@dataclass(frozen=True)
+class XorSwizzle:
+    """XORs `(offset >> shift) & mask` into an offset, for each term. Its own inverse: no bit that it reads changes."""
+
+    terms: tuple[tuple[int, int], ...]
+
+    def __post_init__(self) -> None:
+        if not self.terms or any(not 0 < shift < 31 or not 0 < mask < 1 << (31 - shift) for shift, mask in self.terms):
+            raise Error("Each term of an XOR is a shift and a mask, both positive, within a 32-bit offset.")
+        if any(mask << shift & self._mask for shift, mask in self.terms):
+            raise Error(f"{self} is not a swizzle: it changes a bit that it also reads.")
+
+    def __str__(self) -> str:
+        return "XOR " + " ^ ".join(f"(i >> {shift} & {mask:#x})" for shift, mask in self.terms)
+
+    @property
+    def _mask(self) -> int:
+        return reduce(or_, (mask for _, mask in self.terms))
+
+    @property
+    def base(self) -> int:
+        """The lowest bit that changes."""
+        return (self._mask & -self._mask).bit_length() - 1
+
+    def __call__(self, offsets: Array) -> Array:
+        return np.asarray(reduce(np.bitwise_xor, (offsets >> shift & mask for shift, mask in self.terms), offsets))
+
+    def rescaled(self, places: int) -> "XorSwizzle":
+        return XorSwizzle(tuple((shift, mask << max(places, 0) >> max(-places, 0)) for shift, mask in self.terms))
+
+    def formula(self, offset: str) -> str:
+        return _formula(self.terms, offset)
+
+
+def _formula(terms: tuple[tuple[int, int], ...], offset: str) -> str:
+    inner = grouped(offset)
+    fields = [f"(({inner} {'>>' if shift > 0 else '<<'} {abs(shift)}) & {mask:#x})" for shift, mask in terms]
+    return " ^ ".join([inner, *fields]) if terms else offset
+
+
+AnySwizzle: TypeAlias = Swizzle | XorSwizzle
 NO_SWIZZLE = Swizzle()

@@ -9,7 +9,7 @@ import numpy as np
 
 from mmaviz.arrays import Array, frozen
 from mmaviz.errors import Error
-from mmaviz.layout.swizzle import NO_SWIZZLE, Swizzle
+from mmaviz.layout.swizzle import NO_SWIZZLE, AnySwizzle
 
 MAX_ELEMENTS = 1 << 21
 
@@ -30,7 +30,7 @@ class TileLayout:
 
     rows: Mode
     columns: Mode
-    swizzle: Swizzle = NO_SWIZZLE
+    swizzle: AnySwizzle = NO_SWIZZLE
     start: int = 0
 
     def __post_init__(self) -> None:
