@@ -7,16 +7,30 @@ from mmaviz.errors import Error
 
 if TYPE_CHECKING:
     from mmaviz.api.instructions import Instruction, bank_access, instruction
+    from mmaviz.api.layouts import Ambiguous, Layout, read_layout
     from mmaviz.api.scenes import Scene, load_scene
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Instruction", "Scene", "bank_access", "instruction", "load_scene"]
+__all__ = [
+    "Ambiguous",
+    "Error",
+    "Instruction",
+    "Layout",
+    "Scene",
+    "bank_access",
+    "instruction",
+    "load_scene",
+    "read_layout",
+]
 
 # Loaded on first use, so that a text command pays only for what it needs.
 _HOMES = {
     "Instruction": "instructions",
     "bank_access": "instructions",
     "instruction": "instructions",
+    "Ambiguous": "layouts",
+    "Layout": "layouts",
+    "read_layout": "layouts",
     "Scene": "scenes",
     "load_scene": "scenes",
 }

@@ -39,7 +39,7 @@ def test_writing_then_reading_gives_the_layout_back(layout):
     [
         ("row major", "is not a layout"),
         ("(8,8:(8,1)", "do not match"),
-        ("(8,8,2):(8,1,64)", "two modes"),
+        ("(8,8,2):(8,1)", "nest alike"),
         ("(8,(4,2)):(8,1)", "nest alike"),
         ("(0,8):(8,1)", "at least one row"),
         ("(65536,65536):(1,1)", "past the limit"),
