@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.analysis.journey import Rows, block_name, journey, value_of
+from mmaviz.analysis.journey import Rows, block_name, journey, placing_formulas, value_of
 from mmaviz.analysis.selection import Selection
 from mmaviz.isa import targets
 from mmaviz.layout.fragment import WARP

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmaviz.analysis.links import companions, contributors, fed_results
+from mmaviz.analysis.links import companions, contributors, fed_results, threads_of_results
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
@@ -31,8 +31,8 @@ def block_name(trace: Trace, elements: Array) -> str:
     return ", ".join(names)
 
 
-def lanes_holding(held: Registers, elements: Array) -> str:
-    return numbered("lane", np.flatnonzero(np.isin(held.elements, elements).any(axis=1)))
+def lanes_holding(held: Registers, elements: Array, among: Array | bool = True) -> str:
+    return numbered("lane", np.flatnonzero(np.isin(held.elements, elements).any(axis=1) & among))
 
 
 def slot_name(held: Registers, slot: int) -> str:
@@ -40,6 +40,18 @@ def slot_name(held: Registers, slot: int) -> str:
     low = part * held.slot_bits
     bits = f"bit {low}" if held.slot_bits == 1 else f"bits {low}–{low + held.slot_bits - 1}"
     return held.names[register] + f", {bits}" * (held.per_register > 1)
+
+
+def placing_formulas(trace: Trace, step: Step, role: str) -> dict[str, str]:
+    """Those of the operand's fragment; in a block tile, moved along to the step's slice of k."""
+    formulas = dict(step.operands[role].fragment.formulas)
+    axis = {"a": "column", "b": "row"}.get(role, "")
+    if isinstance(step, MultiplyStep) and step.mma.is_tiled and axis in formulas:
+        from mmaviz.analysis.block import k_step
+
+        if start := k_step(step, trace).k.start:
+            formulas[axis] += f" + {start}"
+    return formulas
 
 
 def journey(trace: Trace, index: int, element: int) -> Rows:
@@ -93,7 +105,7 @@ def _in_step(trace: Trace, step: Step, role: str, element: int, lanes: Array, sl
             f"from lane {supplier}, wavefront {step.access.wavefront[supplier] + 1} of {step.access.wavefronts}"
         )
     if role in step.operands and not isinstance(step, MoveStep) and len(role) == 1:
-        found |= {"i": str(slot), **step.operands[role].fragment.formulas}
+        found |= {"i": str(slot), **placing_formulas(trace, step, role)}
     if role == "metadata":
         found["word"] = f"0x{held.data.patterns(32)[lanes[0], 0]:08x}"
     return found
@@ -114,9 +126,9 @@ def _in_memory(stored: Stored, element: int) -> dict[str, str]:
 
 
 def _in_multiply(trace: Trace, step: MultiplyStep, element: int) -> dict[str, str]:
-    def told(role: str, elements: Array) -> str:
+    def told(role: str, elements: Array, among: Array | bool = True) -> str:
         held = step.registers.get(role)
-        return block_name(trace, elements) + (f" in {lanes_holding(held, elements)}" if held else "")
+        return block_name(trace, elements) + (f" in {lanes_holding(held, elements, among)}" if held else "")
 
     if not 0 <= element - step.result.first < step.result.patterns.size:
         fed = fed_results(step, element)
@@ -126,7 +138,10 @@ def _in_multiply(trace: Trace, step: MultiplyStep, element: int) -> dict[str, st
             found |= {"metadata": f"{nibble[0]:#x}, {told('metadata', others)}"} if len(nibble) else {}
         return found
     sources = contributors(step, np.array([element]))
+    own = threads_of_results(step, np.array([element])) if step.mma.is_tiled else True
     keys = {"a": "row of A", "b": "column of B", "c": "plus"}
     return {
-        key: told(role, sources[role]) for role, key in keys.items() if role in sources and (sources[role] >= 0).any()
+        key: told(role, sources[role], own)
+        for role, key in keys.items()
+        if role in sources and (sources[role] >= 0).any()
     }

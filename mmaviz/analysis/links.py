@@ -3,6 +3,7 @@
 import numpy as np
 
 from mmaviz.arrays import Array
+from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
 
@@ -59,6 +60,25 @@ def contributors(step: MultiplyStep, results: Array) -> dict[str, Array]:
                 elements.swapaxes(1, 2)[columns] if role == "sfb" else elements[masks.get(role, rows)]
             ).ravel()
     return found
+
+
+def threads_of_results(step: MultiplyStep, results: Array) -> Array:
+    """[thread]: whether its warp computes one of them. Other warps' copies of A and B do not go into them."""
+    held = step.registers["d"].elements
+    return np.asarray(np.isin(held, results).reshape(len(held) // WARP, -1).any(axis=1)).repeat(WARP)
+
+
+def in_place(trace: Trace, step: MultiplyStep, elements: Array) -> Array:
+    """Where they are sums of another k step in the same registers: what this step leaves there. Else themselves."""
+    for other in trace.steps:
+        if (
+            isinstance(other, MultiplyStep)
+            and other.form is step.form
+            and other.registers["d"].names == step.registers["d"].names
+            and 0 <= elements[0] - other.result.first < other.result.patterns.size
+        ):
+            return elements - other.result.first + step.result.first
+    return elements
 
 
 def fed_results(step: MultiplyStep, element: int) -> Array:

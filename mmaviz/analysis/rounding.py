@@ -66,7 +66,7 @@ def input_loss(step: MultiplyStep, element: int) -> float:
 
 def outcomes(step: MultiplyStep, arch: int, element: int) -> list[Outcome]:
     """Where the instruction itself does not exist, the `mma.sync` of the same types and k stands in."""
-    form, (product, row, column) = step.mma, _place(step, element)
+    form, (product, row, column) = step.mma.atom, _place(step, element)
     inputs = _inputs(step, product)
     alone = {
         role: each[None, row, None, column]

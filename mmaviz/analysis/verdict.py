@@ -7,9 +7,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mmaviz.analysis.fixes import Fix, accesses_of, find_fixes
+from mmaviz.analysis.collision import explanation, worst_collision
 from mmaviz.arrays import distinct
-from mmaviz.isa.moves import LaneMove
 from mmaviz.machine.banks import Access
 from mmaviz.machine.multiply import arithmetic
 from mmaviz.machine.trace import CopyStep, MoveStep, MultiplyStep, Step, Trace
@@ -22,7 +21,6 @@ class Verdict(Struct, frozen=True):
     detail: str
     evidence: str = ""
     """How the facts behind it are known."""
-    fixes: tuple[Fix, ...] = ()
 
 
 @singledispatch
@@ -35,8 +33,7 @@ def verdict(step: Step, trace: Trace) -> Verdict:
 
 @verdict.register
 def _(step: MoveStep, trace: Trace) -> Verdict:
-    fixes = find_fixes(step.tile, accesses_of(trace, step.tile), trace.arch) if step.access.conflicts else []
-    said = access_verdict(step.access, trace.arch, tuple(fixes))
+    said = access_verdict(step.access, trace.arch)
     if step.form.layout_evidence == "documented":
         return replace(said, evidence="Layouts documented; wavefront counts modelled on those of 16-bit matrices.")
     return said
@@ -61,6 +58,10 @@ def place_name(step: Step, role: str) -> str:
 @verdict.register
 def _(step: MultiplyStep, trace: Trace) -> Verdict:
     form = step.mma
+    if form.is_tiled:
+        from mmaviz.analysis.block import block_verdict
+
+        return block_verdict(step, trace)
     products = len(step.elements("d"))
     work = products * form.m * form.n * form.stored_k
     operations = f"{2 * work:,} {'FLOP' if form.d.is_float else 'operations'}"
@@ -81,10 +82,10 @@ def _(step: MultiplyStep, trace: Trace) -> Verdict:
     )
 
 
-def access_verdict(access: Access, arch: int, fixes: tuple[Fix, ...]) -> Verdict:
+def access_verdict(access: Access, arch: int) -> Verdict:
     elsewhere = f" and modelled for sm_{arch}" * (arch != 90)
     evidence = f"Wavefront counts measured on sm_90{elsewhere}; their order within a phase is illustrative."
-    if not access.conflicts:
+    if not (collision := worst_collision(access)):
         detail = (
             "Within each phase, no bank is asked for two different words." if access.ideal else "No lane is active."
         )
@@ -95,19 +96,5 @@ def access_verdict(access: Access, arch: int, fixes: tuple[Fix, ...]) -> Verdict
                 else " Lanes with one address share a broadcast."
             )
         return Verdict("good", f"No conflicts: {count(access.wavefronts, 'wavefront')}.", detail, evidence)
-    detail = _cause(access) + " No padding or swizzle of the tile helps." * (not fixes)
-    return Verdict("bad", f"{access.wavefronts} wavefronts, {access.ideal} would do.", detail, evidence, fixes)
-
-
-def _cause(access: Access) -> str:
-    phase = access.active & (access.phase == access.costs.argmax())
-    first_banks = access.banks[:, 0]
-    bank = first_banks[np.where(phase, access.turn, -1).argmax()]
-    rivals = np.flatnonzero(phase & (first_banks == bank))
-    lanes = numbered("lane", rivals)
-    strides = distinct(np.abs(np.diff(access.addresses[phase]) / np.diff(np.flatnonzero(phase))))
-    every = "both" if len(rivals) == 2 else "all"
-    if len(strides) > 1 or strides[0] % 1:
-        return f"{lanes.capitalize()} are served together and need {access.costs.max()} different words of bank {bank}."
-    subject = "Neighbouring lanes" if isinstance(access.form, LaneMove) else "Rows"
-    return f"{subject} are {strides[0]:.0f} bytes apart, so {lanes} {every} start in bank {bank}."
+    detail = explanation(access, collision)
+    return Verdict("bad", f"{access.wavefronts} wavefronts, {access.ideal} would do.", detail, evidence)

@@ -9,12 +9,14 @@ from msgspec.structs import replace
 from mmaviz.errors import Error, quoted
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import CopyStep, MultiplyStep, Step
+from mmaviz.scene.blocks import read_sizes
 from mmaviz.scene.build import Run
 from mmaviz.scene.edits import with_step, with_tile
-from mmaviz.scene.schema import Document, StepKeys, TileKeys
+from mmaviz.scene.schema import BlockKeys, Document, StepKeys, TileKeys, View
 from mmaviz.scene.tiles import CANONICAL
 
 _SWIZZLES = {"128": "128B", "64": "64B", "32": "32B", "0": "none"}
+_BLOCK, _WARPS = "128x128x32", "2x4"
 
 
 class Option(Struct, frozen=True):
@@ -79,6 +81,8 @@ class _Maker:
         return Option(f"{tile} at byte", str(self.run.trace.tiles[tile].base), change, width=64)
 
     def of_multiply(self, step: MultiplyStep) -> list[Option]:
+        if step.mma.atom.can_be_tiled:
+            return self.of_block(step)
         form, options = step.mma, self.of_descriptors(step) if step.threads > WARP else []
         for key, allowed in form.immediates.items():
             if len(allowed) > 1 and key not in ("scale_d", "scale_a", "scale_b", "transpose_a", "transpose_b"):
@@ -88,6 +92,41 @@ class _Maker:
         if "metadata" in step.registers and step.threads == WARP:
             options.append(self.formula("metadata", "metadata", "from A's zeros, or 0x44444444", 270))
         return options
+
+    def of_block(self, step: MultiplyStep) -> list[Option]:
+        """A change gives the instruction alone, as a block or, with the block cleared, as one atom."""
+        atom, old, warps = step.mma.atom, self.document, self.keys.warps
+        shape = (
+            (step.mma.m, step.mma.n, self.run.trace.matrices.locate(step.elements("a").flat[0])[0].shape[1])
+            if warps
+            else None
+        )
+
+        def with_block(block: BlockKeys | None) -> Document:
+            if old.instruction:
+                return replace(old, block=block, view=replace(old.view, step=1))
+            if block is None and not warps:
+                return old
+            view = View(color=old.view.color, label=old.view.label)
+            return Document(format=old.format, instruction=atom.short_name, arch=old.arch, block=block, view=view)
+
+        def change_shape(text: str) -> Document:
+            if not text.strip():
+                return with_block(None)
+            m, n, k = read_sizes(text, _BLOCK)
+            fit = warps and m % (warps[0] * atom.m) == n % (warps[1] * atom.n) == 0
+            return with_block(BlockKeys(shape=(m, n, k), warps=warps if fit else None))
+
+        def change_warps(text: str) -> Document:
+            if not text.strip():
+                return with_block(shape and BlockKeys(shape=shape))
+            down, across = read_sizes(text, _WARPS)
+            return with_block(BlockKeys(shape=shape or (down * atom.m, across * atom.n, atom.k), warps=(down, across)))
+
+        return [
+            Option("block", "x".join(map(str, shape or ())), change_shape, hint=f"e.g. {_BLOCK}", width=140),
+            Option("warps", "x".join(map(str, warps or ())), change_warps, hint=f"e.g. {_WARPS}", width=84),
+        ]
 
     def of_descriptors(self, step: MultiplyStep) -> list[Option]:
         form, options = step.mma, []
@@ -115,9 +154,19 @@ class _Maker:
     def layout(self, step: MultiplyStep, role: str) -> Option:
         stored, name = step.stored[role], str(getattr(self.keys, role))
         majors = ("K", "MN") if f"transpose_{role}" in step.mma.immediates else ("K",)
-        choices = {f"{major}-major {text}": f"{major}-major {text}" for major in majors for text in _SWIZZLES.values()}
-        choices |= {"row-major": "row-major", "column-major": "column-major"}
+        shape = stored.tile.layout.shape if stored.tile else stored.slots.shape
+        line_bytes = {major: shape[(role == "a") == (major == "K")] * stored.dtype.bits // 8 for major in majors}
+        # A K-major descriptor cannot step to a second swizzle atom within one instruction.
+        k_bytes = stored.slots.shape[role == "a"] * stored.dtype.bits // 8
+        layouts = [
+            f"{major}-major {text}"
+            for major in majors
+            for width, text in _SWIZZLES.items()
+            if width == "0" or (line_bytes[major] % int(width) == 0 and (major == "MN" or int(width) >= k_bytes))
+        ]
         swizzle = _SWIZZLES[str(stored.descriptor.swizzle if stored.descriptor else 0)]
+        now = f"{'MN' if stored.mn_major else 'K'}-major {swizzle}"
+        choices = {each: each for each in (*layouts, now, *("row-major", "column-major") * (not step.mma.sparse))}
 
         def change(text: str) -> Document:
             cleared = self.step(**{f"{role}_descriptor": None, f"transpose_{role}": None})
@@ -130,7 +179,7 @@ class _Maker:
                 shape=own.shape if sized or stored.tile is None else stored.tile.layout.shape,
             )
 
-        return Option(role.upper(), f"{'MN' if stored.mn_major else 'K'}-major {swizzle}", change, choices)
+        return Option(role.upper(), now, change, choices)
 
     def pasted(self, text: str) -> Document:
         """The tile is then whatever the descriptor reads."""
@@ -159,6 +208,13 @@ class _Maker:
         )
         return Option("D =", now, change, choices | {now: now})
 
+    def swizzle(self, box: tuple[int, int], bits: int) -> Option:
+        def change(text: str) -> Document:
+            """A row of the box cannot be longer than the swizzle is wide."""
+            return self.step(swizzle=int(text), box=(box[0], min(box[1], int(text) * 8 // bits or box[1])))
+
+        return Option("swizzle", str(self.keys.swizzle or 0), change, _SWIZZLES)
+
     def of_copy(self, step: Step) -> list[Option]:
         keys = self.keys
         if keys.global_index is not None:
@@ -172,7 +228,7 @@ class _Maker:
             return [self.pair("at", "at", "lane, column" if "tcgen05" in step.form.family else "row, column")]
         options = [self.pair("box", "box", "rows, columns"), self.pair("at", "at", "row, column")]
         options += [
-            self.number("swizzle", "swizzle", keys.swizzle or 0, {int(k): v for k, v in _SWIZZLES.items()}),
+            self.swizzle(keys.box, step.dtype("a").bits),
             self.base(keys.tile or ""),
         ]
         if step.stored["a"].space == "global":

@@ -14,6 +14,7 @@ from mmaviz.isa.spelling import find
 from mmaviz.isa.targets import read_arch
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep
+from mmaviz.scene.blocks import split_block
 from mmaviz.scene.build import build
 from mmaviz.scene.edits import with_formulas
 from mmaviz.scene.gallery import gallery
@@ -60,12 +61,13 @@ def answer(session: Session, text: str, formula_step: int | None, may_discard: C
 def _pick(session: Session, text: str, formula: str | None, may_discard: Callable[[], bool]) -> None:
     from mmaviz.isa.names import hints
 
+    text, block = split_block(text)
     old, form = session.document, find(text)
     # A CuTe atom or an asm block may also say where A comes from.
     name = text if isinstance(form, Mma) and form.threads > WARP and hints(text) else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
     view = View(color=old.view.color) if not old.title else View()
-    document = Document(format=FORMAT, instruction=name, arch=arch, index=formula, view=view)
+    document = Document(format=FORMAT, instruction=name, block=block, arch=arch, index=formula, view=view)
     if (
         session.unsaved
         and old.instruction

@@ -3,12 +3,12 @@
 import traceback
 from pathlib import Path
 from types import TracebackType
-from typing import get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, QSettings, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter
+from PySide6.QtWidgets import QApplication, QBoxLayout, QMainWindow, QMessageBox, QSplitter, QWidget
 
 from mmaviz.analysis.links import related_multiply
 from mmaviz.app import requests, style
@@ -35,6 +35,9 @@ from mmaviz.render.fonts import qt_font
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.schema import ColorMode, LabelMode
 
+if TYPE_CHECKING:
+    from mmaviz.app.fix_bar import FixBar
+
 _TITLE_BAR = 36
 
 
@@ -51,6 +54,7 @@ class Window(QMainWindow):
         self.player = Player(session)
         self.documents = Documents(self, session, self.settings)
         self._shown: tuple[object, ...] = ()
+        self.fix_bar: FixBar | None = None
 
         self.search = SearchBox()
         self.arch = style.choice("Architecture", arch_names())
@@ -170,13 +174,15 @@ class Window(QMainWindow):
             self.address.refresh()
             self.compare.refresh()
             target = self.address.target()
-            self.address.setVisible(not self.options.refresh() and target is not None)
             multiply = session.step if isinstance(session.step, MultiplyStep) else None
+            displaced = self.options.refresh() and not (multiply and multiply.mma.can_be_tiled)
+            self.address.setVisible(not displaced and target is not None)
             self.bank_chart.show_access(target[1].access if target and not multiply else None, self.theme)
             self.error_chart.show_step(multiply, self.theme)
             self.why.setVisible(multiply is not None)
             self.why.setText("Back to the layout" if view.explain else "Why these bits?")
             self.other_canvas.setVisible(session.run.other is not None)
+            self._show_fix()
         if not self.player.playing:
             path, document = session.opened.path, session.document
             name = path.name if path else document.title or session.trace.steps[0].form.short_name
@@ -187,6 +193,22 @@ class Window(QMainWindow):
         self.transport.refresh()
         self.canvas.update()
         self.other_canvas.update()
+
+    def _show_fix(self) -> None:
+        """Before lies left of after, with the code above and the sweep in the side panel."""
+        fixed = self.session.run.before is not None
+        if fixed and self.fix_bar is None:
+            from mmaviz.app.fix_bar import FixBar
+
+            self.fix_bar = FixBar(self.session)
+            cast(QBoxLayout, cast(QWidget, self.verdict.parentWidget()).layout()).addWidget(self.fix_bar)
+            cast(QBoxLayout, self.side.layout()).addWidget(self.fix_bar.sweep)
+        if self.fix_bar:
+            self.fix_bar.refresh(self.theme)
+            direction = QBoxLayout.Direction.RightToLeft if fixed else QBoxLayout.Direction.LeftToRight
+            cast(QBoxLayout, cast(QWidget, self.canvas.parentWidget()).layout()).setDirection(direction)
+        if fixed:
+            self.bank_chart.hide()
 
     def _instruction(self) -> str:
         document = self.session.document

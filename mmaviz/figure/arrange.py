@@ -46,6 +46,10 @@ def _(step: MoveStep, index: int, context: Context, shown: Collection[str], room
 
 @arrange.register
 def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
+    if step.mma.is_tiled:
+        from mmaviz.figure.panels.block import block_panels
+
+        return block_panels(context, step, shown, room)
     if step.threads > WARP:
         return _arrange_wide(step, context, shown, room)
     columns = (
@@ -132,6 +136,10 @@ def _(step: CopyStep, index: int, context: Context, shown: Collection[str], room
 
 def arrange_operand(step: Step, role: str, context: Context, shown: Collection[str]) -> Panel:
     """One operand alone: its tile and its registers."""
+    if isinstance(step, MultiplyStep) and step.mma.is_tiled:
+        from mmaviz.figure.panels.block import block_panels
+
+        return block_panels(context, step, shown, 1400, role)
     tile = (
         tiles.stored_tile_panel(context, step)
         if isinstance(step, MoveStep)

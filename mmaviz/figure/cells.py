@@ -18,12 +18,13 @@ CELL = np.dtype(
         ("supplier", "i2"),  # the lane whose address reaches it
         ("wavefront", "i2"),
         ("piece", "i2"),  # which 16 bytes of its line, where a descriptor or a copy reads it
+        ("sharers", "i2"),  # in a block tile: how many warps' copies the cell stands for
         ("pattern", "u8"),
         ("value", "f8"),
     ],
     align=True,
 )
-_BLANK = np.array((*[NOTHING] * 7, 0, np.nan), CELL)
+_BLANK = np.array((*[NOTHING] * 8, 0, np.nan), CELL)
 
 
 def blank_cells(shape: tuple[int, ...]) -> Array:

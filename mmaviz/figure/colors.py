@@ -10,6 +10,7 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.scene.schema import ColorMode
 
 _NEGATIVE, _POSITIVE = np.radians([255, 45])
+_HUES, _FLAT = 8, 1
 
 
 class Coloring(Struct, frozen=True):
@@ -32,7 +33,9 @@ class Coloring(Struct, frozen=True):
                 apart = ~known & (cells["piece"] >= 0)
                 known, colors = known | apart, np.where(apart, self._of_pieces(cells["piece"]), colors)
             if self.mode == "warp":
-                colors = np.where(keys >= 0, self.theme.shades[keys % 4, cells["lane"] % 4], colors)
+                # A block tile is flat, so that the borders of its atoms stand out.
+                own = self.theme.shades[keys % _HUES, np.where(cells["sharers"] > 0, _FLAT, cells["lane"] % 4)]
+                colors = np.where(keys >= 0, np.where(cells["sharers"] > 1, self._shared, own), colors)
         return np.where(present, np.where(known, colors, self.theme.idle), self.theme.empty)
 
     def legend(self, cells: list[Array]) -> list[tuple[Array, str]]:
@@ -46,7 +49,15 @@ class Coloring(Struct, frozen=True):
         pieces = distinct(np.concatenate([each["piece"][each["lane"] < 0] for each in cells]))
         if self.mode in ("lane", "warp", "register") and len(pieces := pieces[pieces >= 0]):
             return [*self._entries(keys), (self._of_pieces(pieces[:8]), "in memory: 16-byte pieces of a line")]
+        if self.mode == "warp" and (sharers := max(each["sharers"].max() for each in cells)) > 0:
+            flat = [(shades[_FLAT, None], name) for shades, name in self._entries(keys)]
+            return flat + [(self._shared[None], "held by several warps")] * int(sharers > 1)
         return self._entries(keys)
+
+    @property
+    def _shared(self) -> Array:
+        """No warp's colour, and stronger than what is idle."""
+        return blend(self.theme.muted, self.theme.paper, 0.5)
 
     def _of_pieces(self, pieces: Array) -> Array:
         if self.mode == "warp":
@@ -59,7 +70,10 @@ class Coloring(Struct, frozen=True):
 
     def _entries(self, keys: Array) -> list[tuple[Array, str]]:
         if self.mode == "warp":
-            return [(self.theme.shades[key], str(key)) for key in keys]
+            return [
+                (self.theme.shades[hue], ", ".join(map(str, keys[keys % _HUES == hue])))
+                for hue in distinct(keys % _HUES)
+            ]
         if self.mode in ("lane", "bank"):
             groups = distinct(keys % WARP // 4) * 4
             return [(self._of_keys(first + np.arange(4)), f"{first}–{first + 3}") for first in groups]

@@ -2,8 +2,9 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from mmaviz.analysis.links import companions, contributors
+from mmaviz.analysis.links import companions, contributors, in_place, threads_of_results
 from mmaviz.analysis.selection import Selection
 from mmaviz.arrays import Array
 from mmaviz.figure.cells import banks_of
@@ -22,6 +23,9 @@ class Highlight(Struct, frozen=True):
 
 def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
     """None where the sheet does not show what is selected."""
+    block = sheet.step if isinstance(sheet.step, MultiplyStep) and sheet.step.mma.is_tiled else None
+    if block and selection.elements is not None:
+        selection = replace(selection, elements=in_place(sheet.trace, block, selection.elements))
     # The extra last entry answers for cells with no element.
     marked = np.zeros(sheet.trace.matrices.size + 1, bool)
     direct = {grid: _direct(sheet, grid, selection) for grid in sheet.grids}
@@ -29,6 +33,11 @@ def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
         marked[selection.elements] = True
     for grid, mask in direct.items():
         marked[grid.cells["element"][mask]] = True
+    if block and selection.kind in ("lane", "warp"):
+        # A cell of A or B names only the first of the threads that hold it.
+        size = WARP if selection.kind == "warp" else 1
+        for role in "ab":
+            marked[block.registers[role].elements[selection.number * size : (selection.number + 1) * size]] = True
     marked[-1] = False
     chosen = {grid: marked[grid.cells["element"]] | mask for grid, mask in direct.items()}
     lit = chosen
@@ -40,6 +49,8 @@ def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
                 marked[companions(step, selection.elements)] = True
         marked[-1] = False
         lit = {grid: marked[grid.cells["element"]] for grid in sheet.grids}
+        if block and (own := threads_of_results(block, selection.elements)).any():
+            lit |= {grid: mask & own[:, None] for grid, mask in lit.items() if grid.place.startswith("registers")}
     return Highlight(chosen, lit) if any(mask.any() for mask in lit.values()) else None
 
 

@@ -86,15 +86,15 @@ def _(step: MoveStep, trace: Trace) -> Story:
     captions = [_wavefront_caption(step, wavefront) for wavefront in range(access.wavefronts)]
     size = count(int(access.active.sum()) * access.form.width, "byte")
     path = (
-        f"from {_named(step.held)} to tile {step.tile.name}"
+        f"from {register_span(step.held)} to tile {step.tile.name}"
         if store
-        else f"of tile {step.tile.name} into {_named(step.held)}"
+        else f"of tile {step.tile.name} into {register_span(step.held)}"
     )
     summary = f"{access.form.short_name} moves {size} {path} in {count(access.wavefronts, 'wavefront')}."
     return Story(summary, captions or ["No lane is active, so nothing moves."], stored_timing if store else timing)
 
 
-def _named(held: Registers, registers: Array | None = None) -> str:
+def register_span(held: Registers, registers: Array | None = None) -> str:
     names = list(held.names) if registers is None else [held.names[at] for at in distinct(registers)]
     return listed(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
 
@@ -103,7 +103,7 @@ def _wavefront_caption(step: MoveStep, wavefront: int) -> str:
     access = step.access
     served = np.flatnonzero(access.wavefront == wavefront)
     lanes, slots = np.nonzero(step.slot_wavefronts == wavefront)
-    registers = _named(step.held, slots // step.held.per_register)
+    registers = register_span(step.held, slots // step.held.per_register)
     if isinstance(access.form, LaneMove):
         verb = ("store" if access.form.store else "load") + "s" * (len(served) == 1)
         what = f"{numbered('lane', served)} {verb} {registers} through {numbered('bank', access.banks[served].ravel())}"
@@ -114,7 +114,7 @@ def _wavefront_caption(step: MoveStep, wavefront: int) -> str:
     return f"Wavefront {wavefront + 1} of {access.wavefronts}: {what}."
 
 
-def _groups(total: int, most: int) -> Array:
+def equal_runs(total: int, most: int) -> Array:
     """Numbers `total` things into at most so many equal runs."""
     return np.arange(total) * min(most, total) // total
 
@@ -137,7 +137,7 @@ def _by_element(trace: Trace, elements: Array, beats: Array) -> Array:
 def _(step: CopyStep, trace: Trace) -> Story:
     elements, path = step.elements("a")[0], f"from {place_name(step, 'a')} to {place_name(step, 'd')}"
     if held := step.registers.get("a") or step.registers.get("d"):
-        groups = _groups(len(held.names), 8)
+        groups = equal_runs(len(held.names), 8)
         table = _by_element(
             trace, held.elements[:, ::-1], np.broadcast_to(groups.repeat(held.per_register)[::-1], held.elements.shape)
         )
@@ -145,13 +145,13 @@ def _(step: CopyStep, trace: Trace) -> Story:
         captions = [
             (
                 f"{_part(coords[:, groups.repeat(held.per_register) == group], 'the matrix')} "
-                f"go {path}, as {_named(held, np.flatnonzero(groups == group))}."
+                f"go {path}, as {register_span(held, np.flatnonzero(groups == group))}."
             )
             for group in range(groups[-1] + 1)
         ]
     else:
         groups, noun = (
-            _groups(len(elements), 8 if step.stored["a"].lanes is not None else 16),
+            equal_runs(len(elements), 8 if step.stored["a"].lanes is not None else 16),
             "lane" if step.stored["a"].lanes is not None else "row",
         )
         table = _by_element(trace, elements, np.broadcast_to(groups[:, None], elements.shape))
@@ -175,6 +175,10 @@ def _(step: CopyStep, trace: Trace) -> Story:
 @story.register
 def _(step: MultiplyStep, trace: Trace) -> Story:
     form = step.mma
+    if form.is_tiled:
+        from mmaviz.figure.block_story import block_story
+
+        return block_story(step, trace)
     captions: list[str] = []
     arrivals: dict[str, Array] = {}
     read: dict[str, int] = {}
@@ -182,7 +186,7 @@ def _(step: MultiplyStep, trace: Trace) -> Story:
     def by_register(role: str, most: int, caption: str) -> None:
         """A beat for each of up to `most` groups of the operand's registers."""
         held = step.registers[role]
-        groups = _groups(len(held.names), most).repeat(held.per_register)
+        groups = equal_runs(len(held.names), most).repeat(held.per_register)
         arrivals[role] = len(captions) + groups
         for group in range(groups[-1] + 1):
             slots = np.flatnonzero(groups == group)
@@ -241,7 +245,7 @@ def _(step: MultiplyStep, trace: Trace) -> Story:
                 f"{numbered('row', rows).capitalize()} of D go to {numbered('lane', lanes[rows])} of tensor memory."
             )
         table = _by_element(
-            trace, step.result.ids, np.broadcast_to(summed + _groups(form.m, 4)[:, None], step.result.shape)
+            trace, step.result.ids, np.broadcast_to(summed + equal_runs(form.m, 4)[:, None], step.result.shape)
         )
         ending = f"row r of D ends in lane {affine_formula(lanes, ['r'])} of tensor memory"
 

@@ -61,6 +61,19 @@ class Mma(Form):
         return WARP
 
     @property
+    def atom(self) -> "Mma":
+        """The instruction that runs. Only a form that is tiled over a block has another than itself."""
+        return self
+
+    @property
+    def is_tiled(self) -> bool:
+        return self.atom is not self
+
+    @property
+    def can_be_tiled(self) -> bool:
+        return self.threads == WARP and not (self.sparse or self.scale or self.has_quad_pairs)
+
+    @property
     def immediates(self) -> dict[str, tuple[int, ...]]:
         return {"selector": tuple(range(16 * self.chunk // self.k))} if self.sparse else {}
 

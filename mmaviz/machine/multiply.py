@@ -33,6 +33,7 @@ class Arithmetic:
 @cache
 def arithmetic(form: Mma, arch: int) -> Arithmetic:
     """The rule for this form. It is "measured" where results recorded on that architecture pin it."""
+    form = form.atom
     on_hopper: Evidence = "measured" if arch == 90 else "documented"
     if not form.a.is_float:
         overflow = "clamped once at the end" if form.satfinite else "wrapped to 32 bits"

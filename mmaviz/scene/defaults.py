@@ -21,6 +21,10 @@ def expand(document: Document) -> Document:
     if (document.instruction is None) == (not document.steps):
         raise SceneError("A scene needs either 'instruction' or 'steps', and not both.", ("instruction",))
     if document.instruction is None:
+        if document.block:
+            raise SceneError(
+                "'block' goes with 'instruction'. Where the scene has 'steps', they take 'warps'.", ("block",)
+            )
         _refuse_address_keys(document, "goes on a tile or a step where the scene has 'steps'")
         return document
     with blame("arch"):
@@ -30,7 +34,12 @@ def expand(document: Document) -> Document:
     if not isinstance(form, SharedMove):
         _refuse_address_keys(document, f"does not apply to {form.short_name}, which takes no address")
     load_runners(form)
-    tiles, steps = default_chain(form, arch, document)
+    if document.block:
+        from mmaviz.scene.steps.block import block_chain
+
+        tiles, steps = block_chain(form, document.block, document)
+    else:
+        tiles, steps = default_chain(form, arch, document)
     for name, given in document.tiles.items():
         if name not in tiles:
             raise SceneError(
@@ -41,6 +50,7 @@ def expand(document: Document) -> Document:
         format=document.format,
         title=document.title,
         arch=f"sm_{arch}",
+        variables=document.variables,
         tiles=tiles,
         steps=tuple(steps),
         compare=document.compare,

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mmaviz.notation.c_index import LANE
+from mmaviz.scene.blocks import split_block
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
 from mmaviz.scene.schema import FORMAT, Document, StepKeys, TileKeys
@@ -55,5 +56,6 @@ def open_target(target: str, arch: str | None = None) -> Opened:
         document = Document(format=FORMAT, tiles={"A": TileKeys(), "B": TileKeys()}, steps=(step,))
         return Opened(document, build(document))
     instruction, formula = split_formula(target)
-    document = Document(format=FORMAT, instruction=instruction, index=formula, arch=arch)
+    instruction, block = split_block(instruction)
+    document = Document(format=FORMAT, instruction=instruction, block=block, index=formula, arch=arch)
     return Opened(document, build(document))

@@ -31,6 +31,9 @@ class TileKeys(_Keys, frozen=True, kw_only=True):
     shape: tuple[Size, Size] | None = None
     dtype: str | None = None
     layout: str | None = None
+    xor: Annotated[tuple[tuple[int, int], ...], Meta(max_length=30)] | None = None
+    guessed: bool = False
+    """Whether a fix wrote `layout` and `xor` for a tile that otherwise follows its formula."""
     base: Annotated[int, Meta(ge=0, le=1 << 24)] | None = None
     values: str | float | tuple[tuple[float, ...], ...] | None = None
     seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
@@ -62,6 +65,7 @@ class StepKeys(_Keys, frozen=True, kw_only=True):
     a_descriptor: str | int | None = None
     b_descriptor: str | int | None = None
     k: Annotated[int, Meta(ge=0, le=1 << 16)] | None = None
+    warps: tuple[Size, Size] | None = None
     scale_d: int | None = None
     scale_a: int | None = None
     scale_b: int | None = None
@@ -88,9 +92,34 @@ class View(_Keys, frozen=True, kw_only=True):
     explain: bool = False
 
 
+class BlockKeys(_Keys, frozen=True, kw_only=True):
+    shape: tuple[Size, Size, Size]
+    warps: tuple[Size, Size] | None = None
+
+
+class Before(_Keys, frozen=True, kw_only=True):
+    """What a fix replaced."""
+
+    tile: Name
+    layout: str
+    xor: Annotated[tuple[tuple[int, int], ...], Meta(max_length=30)] | None = None
+    formulas: Annotated[tuple[tuple[int, Formula], ...], Meta(max_length=MAX_STEPS)] = ()
+    """The `index` or `address` of steps, which count from 1."""
+
+
 class Comparison(_Keys, frozen=True, kw_only=True):
     instruction: str | None = None
     arch: str | int | None = None
+    before: Before | None = None
+
+
+class Variable(_Keys, frozen=True, kw_only=True):
+    first: Coordinate = field(name="from")
+    last: Coordinate = field(name="to")
+    step: Size = 1
+    value: Coordinate | None = None
+    all: bool = True
+    """Whether the verdict covers the range, or only the value."""
 
 
 class Document(_Keys, frozen=True, kw_only=True):
@@ -99,10 +128,12 @@ class Document(_Keys, frozen=True, kw_only=True):
     about: Annotated[str, Meta(max_length=1000)] | None = None
     arch: str | int | None = None
     instruction: str | None = None
+    block: BlockKeys | None = None
     dtype: str | None = None
     index: Formula | None = None
     address: Formula | None = None
     active: Formula | None = None
+    variables: Annotated[dict[Name, Variable | Coordinate], Meta(max_length=16)] = field(default_factory=dict)
     tiles: Annotated[dict[Name, TileKeys], Meta(max_length=MAX_TILES)] = field(default_factory=dict)
     steps: Annotated[tuple[StepKeys, ...], Meta(max_length=MAX_STEPS)] = ()
     compare: Comparison | None = None

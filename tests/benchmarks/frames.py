@@ -10,7 +10,15 @@ from mmaviz.app.window import Window
 from mmaviz.scene.opening import open_target
 from tests.benchmarks import ms, row, seconds
 
-TARGETS = ("start", "rows-128", "m16n8k16", "mma.m16n8k256.b1", "wgmma.m64n256k16", "tcgen05.mma.m128n256k16")
+TARGETS = (
+    "start",
+    "rows-128",
+    "m16n8k16",
+    "mma.m16n8k256.b1",
+    "wgmma.m64n256k16",
+    "tcgen05.mma.m128n256k16",
+    "block-tile",
+)
 
 application = QApplication([])
 application.setStyle("Fusion")

@@ -63,10 +63,10 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
                 if extras or products > 1
                 else _formulas(context, step, tiles["a"].width, tiles["b"].height)
             )
-            groups.append(_around_result(tiles, corner, Panel()))
+            groups.append(around_result(tiles, corner, Panel()))
         else:
             groups.append(
-                _around_result(
+                around_result(
                     tiles, Panel(), side_by_side(extras[: None if beside > 1 or "c" not in tiles else -1], GAP)
                 )
             )
@@ -125,7 +125,7 @@ def _formulas(context: Context, step: MultiplyStep, width: float, height: float)
     return Panel(width, height, items) if y < height else Panel()
 
 
-def _around_result(tiles: dict[str, Panel], corner: Panel, right: Panel) -> Panel:
+def around_result(tiles: dict[str, Panel], corner: Panel, right: Panel) -> Panel:
     x, y = max(tiles["a"].width, corner.width) + GAP, max(tiles["b"].height, corner.height) + GAP
     end = x + max(tiles["b"].width, tiles["d"].width)
     items = [

@@ -57,6 +57,10 @@ def _optional_keys(form: Mma) -> tuple[str, ...]:
 
 @run_step.register
 def _(form: Mma, keys: StepKeys, runner: Runner) -> Registers | None:
+    if keys.warps is not None:
+        from mmaviz.scene.steps.block import run_block_step
+
+        return run_block_step(form, keys.warps, keys, runner)
     check_keys(form, keys, ("a", "b", *("sfa", "sfb") * bool(form.scale)), _optional_keys(form))
     given = {name: value for name in form.immediates if (value := getattr(keys, name)) is not None}
     for name, value in given.items():
