@@ -1,11 +1,15 @@
 """How the results of two runs differ."""
 
+from typing import Literal
+
 import numpy as np
 
+from mmaviz.analysis.fixes import WRITER_TOO, accesses_of, describe_mode, hardware_mode
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.arrays import Array
 from mmaviz.machine import formats
-from mmaviz.machine.trace import MultiplyStep, Step
+from mmaviz.machine.trace import MultiplyStep, Step, Trace
+from mmaviz.words import count
 
 
 def _agree(first: Array, second: Array) -> Array:
@@ -21,6 +25,20 @@ def differing(step: Step, other: Step) -> Array | None:
     rows, columns = (min(pair) for pair in zip(step.result.shape, other.result.shape, strict=True))
     mine, theirs = (formats.decode(each.result.patterns[:rows, :columns], each.mma.d) for each in (step, other))
     return np.asarray(step.result.ids[:rows, :columns][~_agree(mine, theirs)])
+
+
+def fix_verdict(before: Trace, after: Trace, name: str) -> Verdict:
+    """Over all the loads and stores of the tile."""
+    old, new = before.tiles[name], after.tiles[name]
+    accesses = accesses_of(after, new)
+    was, now = (sum(access.wavefronts for access in each) for each in (accesses_of(before, old), accesses))
+    ideal = sum(access.ideal for access in accesses)
+    scope = f" in {len(accesses):,} accesses" * (len(accesses) > 1)
+    left = f"No conflicts{scope}" if now == ideal else f"{ideal:,} would do{scope}"
+    memory = "no more memory" if new.size <= old.size else f"{count(new.size - old.size, 'byte')} more"
+    mode = describe_mode(hardware_mode(new.layout, new.dtype.bits))
+    tone: Literal["good", "plain"] = "good" if now == ideal else "plain"
+    return Verdict(tone, f"{count(was, 'wavefront')} before, {now:,} after.", f"{left}; {memory}; {mode}.", WRITER_TOO)
 
 
 def comparison_verdict(step: Step, arch: int, other: Step, other_arch: int) -> Verdict:

@@ -1,7 +1,7 @@
 """Works out which tile an address formula was written for."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +43,16 @@ def guess_layout(access: Access, dtype: ElementType) -> TileLayout:
     unpadded = 1 << (pitch.bit_length() - 1)
     width = unpadded if columns.max() + vector <= unpadded else pitch
     return replace(TileLayout.row_major(int(rows.max()) + 1, width, pitch), swizzle=swizzle)
+
+
+def covering_layout(layout: TileLayout, accesses: Sequence[Access], dtype: ElementType) -> TileLayout:
+    """A row-major layout, with as many more rows and columns as the accesses reach."""
+    (rows, columns), pitch = layout.shape, layout.pitch or 1
+    for access in accesses:
+        starts = access.addresses[access.active] * 8 // dtype.bits
+        row, column = np.divmod(layout.swizzle(starts[:, None] + np.arange(vector_length(access.form, dtype))), pitch)
+        rows, columns = max(rows, int(row.max(initial=0)) + 1), max(columns, int(column.max(initial=0)) + 1)
+    return replace(TileLayout.row_major(rows, columns, pitch), swizzle=layout.swizzle)
 
 
 def _regular_pitch(offsets: Array, vector: int, line: int, by_rows: bool) -> int | None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mmaviz.analysis.collision import explanation, worst_collision
+from mmaviz.analysis.findings import Finding, Remedy
 from mmaviz.arrays import distinct
 from mmaviz.machine.banks import Access
 from mmaviz.machine.multiply import arithmetic
@@ -21,6 +22,20 @@ class Verdict(Struct, frozen=True):
     detail: str
     evidence: str = ""
     """How the facts behind it are known."""
+    remedies: tuple[Remedy, ...] = ()
+
+
+def with_finding(said: Verdict, finding: Finding, others: int = 0) -> Verdict:
+    """A wrong element outranks a slow access, and a slow access outranks a note. Neither hides the other."""
+    if finding.severity == "error":
+        slow = f" Also {said.headline}" * (said.tone == "bad")
+        more = f" {count(others, 'more error')} in this scene." * bool(others)
+        detail = f"{finding.detail} {finding.example}".strip() + more
+        return Verdict("bad", finding.headline + slow, detail, said.evidence, finding.remedies)
+    if said.tone == "bad" or not finding.headline:
+        return replace(said, detail=f"{said.detail} {finding.message}")
+    tone: Literal["good", "plain"] = "good" if finding.kind == "harmless" else "plain"
+    return Verdict(tone, finding.headline, f"{finding.detail} {said.headline}", said.evidence)
 
 
 @singledispatch

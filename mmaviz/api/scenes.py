@@ -2,15 +2,19 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from mmaviz.analysis.findings import Finding, Remedy
 from mmaviz.errors import Error
 from mmaviz.scene.build import build
 from mmaviz.scene.opening import Opened, open_file, open_target
 from mmaviz.scene.schema import FORMAT
 from mmaviz.scene.validate import read_keys, write_keys
+
+if TYPE_CHECKING:
+    from mmaviz.analysis.fixes import Fix
 
 
 class Scene:
@@ -36,6 +40,43 @@ class Scene:
         keys["view"] = keys.get("view", {}) | view
         new = Scene(**keys | ({"arch": arch} if arch else {}))._opened
         return Scene._of(msgspec.structs.replace(self._opened, document=new.document, run=new.run))
+
+    def fixes(self, step: int | None = None) -> list["Fix"]:
+        """For the tile of a load or store and all its accesses together, best first. Each has been run.
+
+        Steps count from 1. Left out, it is the first whose tile has a conflict.
+        """
+        from mmaviz.scene.fixing import scene_fixes, tile_to_fix
+
+        document, run = self._opened.document, self._opened.run
+        tile = tile_to_fix(run, step)
+        return list(scene_fixes(document, run, tile).fixes) if tile else []
+
+    def fixed(self, fix: "Fix", compare: bool = False) -> "Scene":
+        """The scene with one of its `fixes` applied; with `compare`, beside the scene as it was."""
+        from mmaviz.scene.edits import with_fix, with_fix_compared
+
+        run = self._opened.run
+        if not any(getattr(fix, "tile", None) is tile for tile in run.trace.tiles.values()):
+            raise Error("That is not one of this scene's fixes(). A changed scene has fixes of its own.")
+        document = (with_fix_compared if compare else with_fix)(self._opened.document, run, fix)
+        return Scene._of(msgspec.structs.replace(self._opened, document=document, run=build(document)))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Where an operand or a store gets the wrong elements, errors first. Each remedy has been run."""
+        from mmaviz.scene.remedies import tried
+
+        return [tried(self._opened.run, finding) for finding in self._opened.run.findings]
+
+    def remedied(self, remedy: Remedy) -> "Scene":
+        """The scene with a remedy of one of its `findings` applied."""
+        from mmaviz.scene.remedies import with_remedy
+
+        if not any(remedy in finding.remedies for finding in self._opened.run.findings):
+            raise Error("That is not a remedy of this scene's findings. A changed scene has findings of its own.")
+        document = with_remedy(self._opened.document, self._opened.run, remedy)
+        return Scene._of(msgspec.structs.replace(self._opened, document=document, run=build(document)))
 
     def export(self, path: str | PathLike[str], theme: str = "light", scale: float = 1.0) -> None:
         """Write the figure as PNG or SVG, by the path's ending. Needs no display."""

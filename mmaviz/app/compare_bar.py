@@ -46,7 +46,7 @@ class CompareBar(QWidget):
 
     def refresh(self) -> None:
         other, wanted = self.session.run.other, self.session.document.compare
-        self.setVisible(other is not None)
+        self.setVisible(other is not None and not self.session.run.before)
         if other and wanted:
             style.choose(self.arch, str(other.trace.arch))
             if not self.session.problem:

@@ -3,16 +3,19 @@
 from functools import partial
 from html import escape
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QWidget
 
-from mmaviz.analysis.fixes import WRITER_TOO, Fix
+from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode, has_conflicts
+from mmaviz.analysis.verdict import Verdict
 from mmaviz.app import style
+from mmaviz.app.fix_finder import FixFinder
 from mmaviz.app.session import Session
 from mmaviz.figure.sides import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
-from mmaviz.scene.edits import with_fix
+from mmaviz.machine.trace import MoveStep
+from mmaviz.scene.edits import with_fix_compared
 from mmaviz.words import count
 
 
@@ -21,8 +24,12 @@ class VerdictBar(QWidget):
         super().__init__()
         self.session = session
         self._shown: object = None
-        self._fixes: tuple[Fix, ...] = ()
+        self._said: tuple[Verdict, Theme] | None = None
+        self._ranking = Ranking()
+        self._on_buttons: list[Fix] = []
         self._background = 0
+        self.finder = FixFinder(self)
+        self.finder.found.connect(self._offer)
         self.text = QLabel(wordWrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -30,44 +37,87 @@ class VerdictBar(QWidget):
         self.fix_buttons = [style.button("Fix") for _ in range(2)]
         for at, button in enumerate(self.fix_buttons):
             button.setObjectName("fix")
-            button.clicked.connect(partial(self._apply, at))
-        style.boxed(self, self.text, 1, *self.fix_buttons, margins=(12, 2, 8, 2))
+            button.clicked.connect(partial(self._press, at))
+        self.more = style.button("More fixes", "The whole ranking: fewest wavefronts first, then least memory")
+        self.more.clicked.connect(self._list_fixes)
+        self._layout = style.boxed(self, self.text, 1, *self.fix_buttons, self.more, margins=(12, 2, 8, 2))
         self.setFixedHeight(44)
 
     def refresh(self, theme: Theme) -> None:
-        session = self.session
-        if self._shown == (key := (session.step, session.problem, theme)):
+        session, step = self.session, self.session.step
+        if self._shown == (key := (step, session.problem, theme)):
             return
         self._shown = key
-        if session.problem:
-            tone, self._fixes = "bad", ()
-            html = f'<span style="color:{css(theme.bad)}">{escape(session.problem)}</span>'
+        said = Verdict("bad", "", "") if session.problem else run_verdict(session.run, session.index)
+        self._said = said, theme
+        searched = isinstance(step, MoveStep) and not (session.problem or session.run.other) and has_conflicts(step)
+        self.finder.request(
+            (session.document, session.run, step.tile) if isinstance(step, MoveStep) and searched else None
+        )
+        self._background = (
+            theme.chrome if said.tone == "plain" else int(blend(theme.tone(said.tone), theme.paper, 0.92))
+        )
+        self._offer(Ranking())
+        self.update()
+
+    def _offer(self, ranking: Ranking) -> None:
+        """The best swizzle and the best padding get a button each."""
+        self._ranking = ranking
+        kinds = [bool(fix.padding) for fix in ranking.fixes]
+        self._on_buttons = [ranking.fixes[kinds.index(kind)] for kind in dict.fromkeys(kinds)]
+        for at, button in enumerate(self.fix_buttons):
+            button.setVisible(at < len(self._on_buttons))
+        for button, fix in zip(self.fix_buttons, self._on_buttons, strict=False):
+            button.setText(fix.title)
+            cost = f"Tile {fix.tile.name} then takes {count(fix.wavefronts, 'wavefront')} in all"
+            style.described(button, fix.title, f"{cost}; {describe_mode(fix.mode)}. {WRITER_TOO}")
+        self.more.setVisible(len(ranking.fixes) > len(self._on_buttons))
+        self._write()
+
+    def _write(self) -> None:
+        if self._said is None:
+            return
+        said, theme = self._said
+        if self.session.problem:
+            html = f'<span style="color:{css(theme.bad)}">{escape(self.session.problem)}</span>'
         else:
-            said = run_verdict(session.run, session.index)
-            tone, self._fixes = said.tone, said.fixes
-            note = f"{WRITER_TOO} " * bool(said.fixes) + said.evidence
+            color = css(theme.tone(said.tone))
             html = (
-                f'<span style="font-size:14px"><b style="color:{css(theme.tone(tone))}">{escape(said.headline)}</b>'
+                f'<span style="font-size:14px"><b style="color:{color}">{escape(said.headline)}</b>'
                 f"&nbsp; {escape(said.detail)}</span><br>"
-                f'<span style="font-size:11px; color:{css(theme.muted)}">{escape(note)}</span>'
+                f'<span style="font-size:11px"><b>{escape(self._ranking.note)}</b> '
+                f'<span style="color:{css(theme.muted)}">{escape(said.evidence)}</span></span>'
             )
         self.text.setText(html)
         self.text.setToolTip(html)
-        self._background = theme.chrome if tone == "plain" else int(blend(theme.tone(tone), theme.paper, 0.92))
-        for at, button in enumerate(self.fix_buttons):
-            button.setVisible(at < len(self._fixes))
-        for button, fix in zip(self.fix_buttons, self._fixes, strict=False):
-            button.setText(fix.title)
-            style.described(
-                button,
-                fix.title,
-                f"Tile {fix.tile.name} then takes {count(fix.wavefronts, 'wavefront')} in all. {WRITER_TOO}",
-            )
-        self.update()
+        self._fit()
 
-    def _apply(self, at: int) -> None:
-        if at < len(self._fixes):
-            self.session.edit(self._fixes[at].title, with_fix(self.session.document, self.session.run, self._fixes[at]))
+    def _fit(self) -> None:
+        """Grows by a line or two rather than cut the sentence off."""
+        if self.isVisible():
+            self._layout.activate()
+            self.setFixedHeight(min(max(44, self.text.heightForWidth(self.text.width()) + 6), 84))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._fit()
+
+    def _list_fixes(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for fix in self._ranking.fixes:
+            text = f"{fix.title}\t{count(fix.wavefronts, 'wavefront')} · {describe_mode(fix.mode)}"
+            menu.addAction(text).triggered.connect(lambda _=False, fix=fix: self._apply(fix))
+        corner = self.more.mapToGlobal(self.more.rect().bottomRight())
+        menu.popup(corner - QPoint(menu.sizeHint().width(), 0))
+
+    def _press(self, at: int) -> None:
+        if at < len(self._on_buttons):
+            self._apply(self._on_buttons[at])
+
+    def _apply(self, fix: Fix) -> None:
+        if fix in self._ranking.fixes:
+            self.session.edit(fix.title, with_fix_compared(self.session.document, self.session.run, fix))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -9,6 +9,7 @@ COMMANDS = {
     "list": "list the instructions",
     "gallery": "list the example scenes",
     "where": "say which lane holds an element, or what a lane holds",
+    "check": "check that each multiply and store gets the elements it needs; exits 1 on an error",
     "banks": "count the wavefronts of a load or store, and find fixes for its conflicts",
 }
 _FIRST_SIGHT = "ldmatrix.x4 (lane % 16) * 32 + (lane / 16) * 8"
@@ -50,6 +51,8 @@ def command_parser(name: str) -> ArgumentParser:
         parser.add_argument("--scale", type=float, default=1.0, help="pixels to each point of a PNG (default 1)")
         return parser
     parser.add_argument("--json", action="store_true", help="print JSON")
+    if name == "check":
+        parser.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET)
     if name == "list":
         parser.add_argument("words", nargs="*", metavar="WORD", help="only those that mention every word")
     if name in ("where", "banks"):
@@ -69,4 +72,12 @@ def command_parser(name: str) -> ArgumentParser:
         parser.add_argument(
             "--active", metavar="CONDITION", help="which lanes take part, such as 'lane < 16' or 0xffff"
         )
+        parser.add_argument(
+            "--also",
+            action="append",
+            default=[],
+            metavar="ACCESS",
+            help="another access of the same tile, in the same unit, such as 'st.shared.v4.b32 lane * 8'; repeatable",
+        )
+        parser.add_argument("--shape", metavar="ROWSxCOLUMNS", help="of the row-major tile (default: guessed)")
     return parser

@@ -55,7 +55,7 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
             yield from _grid_shapes(sheet, item, camera, state)
         elif isinstance(item, Ticks):
             yield from _tick_shapes(sheet, item, camera)
-        elif isinstance(item, Boxes):
+        elif isinstance(item, Boxes | Outlines):
             yield item._replace(rects=camera.rects(item.rects))
         elif item.font.size * camera.scale >= SMALLEST_TEXT - 2:
             x, y = camera.points(np.array([item.x, item.y]))

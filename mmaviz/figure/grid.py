@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mmaviz.arrays import Array
 from mmaviz.figure.labels import Level
-from mmaviz.figure.shapes import MONO_ADVANCE, Anchor, Boxes, Text
+from mmaviz.figure.shapes import MONO_ADVANCE, Anchor, Boxes, Outlines, Text
 from mmaviz.isa.types import ElementType
 
 LABEL_SIZE = 11
@@ -119,7 +119,7 @@ class Ticks(Struct, frozen=True, eq=False):
         return int(near[0]) if len(near) else None
 
 
-Item: TypeAlias = Grid | Ticks | Text | Boxes
+Item: TypeAlias = Grid | Ticks | Text | Boxes | Outlines
 
 
 class Panel(Struct, frozen=True, eq=False):
@@ -134,7 +134,7 @@ class Panel(Struct, frozen=True, eq=False):
 def _moved(item: Item, dx: float, dy: float) -> Item:
     if isinstance(item, Text):
         return item._replace(x=item.x + dx, y=item.y + dy)
-    if isinstance(item, Boxes):
+    if isinstance(item, Boxes | Outlines):
         return item._replace(rects=item.rects + np.array([dx, dy, 0, 0]))
     return item.moved(dx, dy)
 

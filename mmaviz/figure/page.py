@@ -43,7 +43,7 @@ def page(document: Document, run: Run, view: View, theme: Theme, measure: Measur
     flow.y = top + max(each.height for each in sheets) * scale + 12
     shapes: list[Shape] = []
     x = (width - across * scale) / 2
-    for each in sheets:
+    for each in sheets[::-1] if run.before else sheets:
         camera = Camera(scale, round(x), round(top), width, flow.y, ratio)
         selection = find_selection(view.select, each.trace)
         frame = Animation(each, story(each.step, each.trace)).frame(

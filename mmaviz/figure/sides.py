@@ -1,26 +1,35 @@
 """What to draw for a run: one sheet, or one for each side of a comparison."""
 
+import numpy as np
 from msgspec.structs import replace
 
-from mmaviz.analysis.comparison import comparison_verdict, differing
-from mmaviz.analysis.verdict import Verdict, verdict
+from mmaviz.analysis.comparison import comparison_verdict, differing, fix_verdict
+from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.figure.shapes import Measure
 from mmaviz.figure.sheet import Sheet, compose, shown_step
 from mmaviz.figure.theme import Theme
-from mmaviz.machine.trace import MultiplyStep
+from mmaviz.machine.trace import MoveStep, MultiplyStep
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import View
+from mmaviz.words import count
 
 
 def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
     if run.other is None:
-        return compose(run.trace, view, theme, measure, room)
+        wrong = [each for found in run.findings if found.concerns(shown_step(run.trace, view)) for each in found.wrong]
+        return compose(run.trace, view, theme, measure, room, np.array(wrong) if wrong else None)
     index = shown_step(run.trace, view)
     sides = [(run.trace, index), (run.other.trace, run.counterpart(index))]
     (trace, own), (other_trace, other) = sides[::-1] if side else sides
     step = trace.steps[own]
     # With half the width each, a multiply shows its tiles alone.
     panels = view.panels or (("tiles",) if isinstance(step, MultiplyStep) else ("memory", "banks", "registers"))
+    title = f"{step.form.short_name} · sm_{trace.arch}"
+    if run.before:
+        title = "Before" if side else "After"
+        if isinstance(step, MoveStep):
+            panels = view.panels or ("memory", "banks")
+            title += f" · {step.form.short_name}: {count(step.access.wavefronts, 'wavefront')}"
     operand = view.operand if view.operand in step.roles else None
     marked = differing(step, other_trace.steps[other])
     return compose(
@@ -30,14 +39,30 @@ def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, 
         measure,
         room,
         marked,
-        f"{step.form.short_name} · sm_{trace.arch}",
+        title,
     )
+
+
+def _checked(said: Verdict, run: Run, index: int) -> Verdict:
+    finding = next((each for each in run.findings if each.concerns(index)), None)
+    errors = [each for each in run.findings if each.severity == "error"]
+    if errors and finding not in errors:
+        pointer = f"Step {errors[0].step + 1} has an error: {errors[0].headline}"
+        return replace(said, tone="bad" if said.tone == "bad" else "plain", detail=f"{said.detail} {pointer}")
+    if finding and finding.remedies:
+        from mmaviz.scene.remedies import tried
+
+        finding = tried(run, finding)
+    return with_finding(said, finding, len(errors[1:])) if finding else said
 
 
 def run_verdict(run: Run, index: int) -> Verdict:
     own = verdict(run.trace.steps[index], run.trace)
     if run.other is None:
-        return own
+        return _checked(own, run, index)
+    if run.before:
+        said = fix_verdict(run.other.trace, run.trace, run.before.tile)
+        return _checked(replace(said, evidence=f"{said.evidence} {own.evidence}"), run, index)
     other = run.other.trace.steps[run.counterpart(index)]
     evidence = dict.fromkeys(
         clause for each in (own, verdict(other, run.other.trace)) for clause in each.evidence.rstrip(".").split("; ")

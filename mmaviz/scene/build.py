@@ -1,12 +1,15 @@
 """Runs a scene's steps on the machine."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mmaviz.analysis.findings import Finding
+from mmaviz.analysis.meaning import check
 from mmaviz.analysis.selection import read_selection
-from mmaviz.errors import Error
+from mmaviz.errors import Error, unknown
 from mmaviz.isa import targets
 from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
@@ -14,14 +17,17 @@ from mmaviz.isa.moves import SharedMove
 from mmaviz.isa.spelling import find
 from mmaviz.isa.types import element_type
 from mmaviz.machine.trace import MultiplyStep, Trace
+from mmaviz.scene import variables
+from mmaviz.scene.addresses import formula_keys
 from mmaviz.scene.defaults import ADDRESS_KEYS, expand
 from mmaviz.scene.runner import Runner, run_step
-from mmaviz.scene.schema import Document, SceneError, TileKeys, View, blame
+from mmaviz.scene.schema import Before, Document, SceneError, StepKeys, TileKeys, View, blame
 from mmaviz.scene.steps import load_runners
+from mmaviz.scene.tiles import ORDERS
 from mmaviz.words import count
 
 
-class Run(Struct, frozen=True, eq=False):
+class Run(Struct, frozen=True, eq=False, dict=True):
     """A scene with its steps written out, and their trace."""
 
     expanded: Document
@@ -30,6 +36,20 @@ class Run(Struct, frozen=True, eq=False):
     """The tile of each matrix that has its values from one."""
     other: "Run | None" = None
     """What the scene is compared with."""
+    written: tuple[StepKeys, ...] = ()
+    """The steps with their formulas as the user wrote them. In `expanded`, each is plain C in `lane` alone."""
+
+    @property
+    def before(self) -> Before | None:
+        """Where `other` is the scene before a fix."""
+        return self.expanded.compare and self.expanded.compare.before
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Errors first. Their remedies have yet to be tried."""
+        tiles = self.expanded.tiles.items()
+        guessed = [name for name, keys in tiles if keys.guessed or (keys.shape is None and keys.layout in ORDERS)]
+        return check(self.trace, guessed)
 
     def counterpart(self, index: int) -> int:
         """The step of `other` to show beside this one: the same, or else its first multiply."""
@@ -42,7 +62,8 @@ class Run(Struct, frozen=True, eq=False):
 def build(document: Document) -> Run:
     expanded = expand(document)
     try:
-        runner = _run(expanded)
+        written, expanded = expanded.steps, _bound(expanded)
+        runner = _run(expanded, written)
     except SceneError as error:
         if document.instruction is None or error.path[:1] != ("steps",):
             raise
@@ -51,9 +72,11 @@ def build(document: Document) -> Run:
     inputs = {matrix.name: name for name, matrix in runner.tiles.matrices.items()}
     try:
         other = build(_compared(document, expanded, runner.arch)) if document.compare else None
+        if document.compare and (before := document.compare.before) and before.tile not in runner.machine.trace.tiles:
+            raise Error(f"no load or store uses tile {before.tile}.")
     except Error as error:
         raise SceneError(f"In the comparison: {error}", ("compare",)) from None
-    return Run(expanded, runner.machine.trace, inputs, other)
+    return Run(expanded, runner.machine.trace, inputs, other, written)
 
 
 def check_view(view: View, trace: Trace) -> None:
@@ -65,9 +88,25 @@ def check_view(view: View, trace: Trace) -> None:
             read_selection(view.select, trace)
 
 
+def _unfixed(expanded: Document, before: Before) -> Document:
+    if before.tile not in expanded.tiles:
+        raise unknown("tile", before.tile, expanded.tiles)
+    steps = list(expanded.steps)
+    for number, formula in before.formulas:
+        if not 1 <= number <= len(steps):
+            raise Error(f"there is no step {number}.")
+        steps[number - 1] = replace(steps[number - 1], **{formula_keys(steps[number - 1])[0]: formula})
+    tile = replace(expanded.tiles[before.tile], layout=before.layout, xor=before.xor)
+    return replace(expanded, tiles={**expanded.tiles, before.tile: tile}, steps=tuple(steps), compare=None, view=View())
+
+
 def _compared(document: Document, expanded: Document, arch: int) -> Document:
     """Another instruction gets the values of the tiles of the same names, as far as it has those elements."""
     wanted = document.compare
+    if wanted and wanted.before:
+        if wanted.instruction or wanted.arch:
+            raise Error("'before' goes with neither 'instruction' nor 'arch'.")
+        return _unfixed(expand(document), wanted.before)
     if wanted is None or wanted.instruction is None:
         if wanted is None or wanted.arch is None:
             raise Error("give an 'instruction', an 'arch' or both.")
@@ -76,9 +115,12 @@ def _compared(document: Document, expanded: Document, arch: int) -> Document:
     other = Document(
         format=document.format,
         instruction=wanted.instruction,
+        block=document.block,
         arch=wanted.arch or (arch if arch in form.targets else None),
     )
     bare = build(replace(other, tiles={"C": TileKeys()} if isinstance(form, Mma) else {}))
+    if document.block and len(bare.trace.steps) != len(expanded.steps):
+        raise Error("a block is compared step by step, so the other instruction needs the same k.")
     tiles = {"C": TileKeys(values="zeros")} if isinstance(form, Mma) else {}
     for matrix in bare.trace.matrices.all:
         if matrix.name in bare.inputs and (keys := expanded.tiles.get(matrix.name)):
@@ -91,7 +133,16 @@ def _compared(document: Document, expanded: Document, arch: int) -> Document:
     return replace(other, tiles=tiles)
 
 
-def _run(document: Document) -> Runner:
+def _bound(document: Document) -> Document:
+    variables.check_variables(document)
+    steps = []
+    for at, keys in enumerate(document.steps):
+        with blame("steps", at):
+            steps.append(variables.bound(keys, document.variables))
+    return replace(document, steps=tuple(steps))
+
+
+def _run(document: Document, as_written: tuple[StepKeys, ...]) -> Runner:
     with blame("arch"):
         arch = None if document.arch is None else targets.read_arch(document.arch)
     forms: list[Form] = []
@@ -104,6 +155,8 @@ def _run(document: Document) -> Runner:
     for at, (form, keys) in enumerate(zip(forms, document.steps, strict=True)):
         load_runners(form)
         with blame("steps", at):
+            scope = variables.swept(as_written[at], document.variables) if document.variables else {}
+            runner.ranged = (variables.bound(as_written[at], document.variables, tuple(scope)), scope) if scope else None
             if (written := run_step(form, keys, runner)) is not None:
                 runner.registers.write(written)
     return runner

@@ -1,16 +1,20 @@
 """The changes that the window makes to a document. Each returns a new one."""
 
+from dataclasses import replace as replace_field
 from typing import Any
 
 from msgspec.structs import replace
 
-from mmaviz.analysis.fixes import Fix
+from mmaviz.analysis.fixes import Fix, moves_of
+from mmaviz.errors import Error
+from mmaviz.layout.swizzle import NO_SWIZZLE, XorSwizzle
+from mmaviz.layout.tile import TileLayout
 from mmaviz.machine import formats
-from mmaviz.machine.trace import MoveStep, MultiplyStep
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys, formula_values
-from mmaviz.scene.build import Run
-from mmaviz.scene.schema import Document, TileKeys
+from mmaviz.scene.build import Run, build
+from mmaviz.scene.schema import Before, Comparison, Document, TileKeys
 
 
 def with_view(document: Document, **changes: Any) -> Document:
@@ -19,11 +23,20 @@ def with_view(document: Document, **changes: Any) -> Document:
 
 def with_formulas(document: Document, at: int, **formulas: str | None) -> Document:
     """Set address keys of a step. The chain around a lone instruction has one access, whose keys are the scene's."""
+    document = _without_before(document)
+    for name, keys in document.tiles.items():
+        if keys.guessed and document.instruction is not None:
+            document = with_tile(document, name, layout=None, xor=None, guessed=False)
     if document.instruction is not None:
         return replace(document, **{key: text for key, text in formulas.items() if key not in ("row", "column")})
     steps = list(document.steps)
     steps[at] = replace(steps[at], **formulas)
     return replace(document, steps=tuple(steps))
+
+
+def _without_before(document: Document) -> Document:
+    """Once the user changes a step, the scene is no longer the outcome of the fix."""
+    return replace(document, compare=None) if document.compare and document.compare.before else document
 
 
 def with_tile(document: Document, name: str, **changes: Any) -> Document:
@@ -40,7 +53,7 @@ def with_step(document: Document, run: Run, at: int, /, **changes: Any) -> Docum
         document = replace(run.expanded, about=document.about, arch=document.arch, view=document.view)
     steps = list(document.steps)
     steps[at] = replace(steps[at], **changes)
-    return replace(document, steps=tuple(steps))
+    return replace(_without_before(document), steps=tuple(steps))
 
 
 def with_nonzero_toggled(document: Document, run: Run, at: int, element: int) -> Document:
@@ -74,18 +87,41 @@ def with_dtype(document: Document, name: str, dtype: str) -> Document:
 def with_fix(document: Document, run: Run, fix: Fix) -> Document:
     """Relocate the tile, and have every step that reads or writes it follow."""
     name = fix.tile.name
-    users = [
-        (at, step) for at, step in enumerate(run.trace.steps) if isinstance(step, MoveStep) and step.tile is fix.tile
-    ]
-    for at, step in users:
+    for at, step in moves_of(run.trace, fix.tile).items():
         keys = run.expanded.steps[at]
         if (given := formula_keys(keys)) != ("row", "column"):
             values = formula_values(keys, given[0], step.access.form, run.trace.arch)
             unit = fix.tile.dtype.bits if given == ("index",) else 8
             text = fix.rewrite(str(getattr(keys, given[0])), values[: step.access.form.suppliers], unit)
             document = with_formulas(document, at, **{given[0]: text})
-    keys_of_tile = run.expanded.tiles[name]
-    follows_formula = keys_of_tile.shape is None and keys_of_tile.layout in (None, "row-major", "column-major")
-    if document.instruction is not None and follows_formula:
+    own = document.tiles.get(name, TileKeys())
+    guessed = document.instruction is not None and own.shape is None and own.layout is None
+    document = _without_before(document)
+    if guessed and _guesses(document, fix):
         return document
-    return with_tile(document, name, layout=write_tile_layout(fix.layout))
+    return with_tile(document, name, **_layout_keys(fix.layout), guessed=guessed)
+
+
+def _guesses(document: Document, fix: Fix) -> bool:
+    """Whether the rewritten formula alone leads to the fixed tile."""
+    try:
+        return build(replace(document, compare=None)).trace.tiles[fix.tile.name].layout == fix.layout
+    except Error:
+        return False
+
+
+def _layout_keys(layout: TileLayout) -> dict[str, Any]:
+    if isinstance(layout.swizzle, XorSwizzle):
+        return {"layout": write_tile_layout(replace_field(layout, swizzle=NO_SWIZZLE)), "xor": layout.swizzle.terms}
+    return {"layout": write_tile_layout(layout), "xor": None}
+
+
+def with_fix_compared(document: Document, run: Run, fix: Fix) -> Document:
+    """The fixed scene, beside the scene as it was."""
+    formulas = tuple(
+        (at + 1, getattr(run.written[at], given[0]))
+        for at in moves_of(run.trace, fix.tile)
+        if len(given := formula_keys(run.written[at])) == 1
+    )
+    before = Before(tile=fix.tile.name, formulas=formulas, **_layout_keys(fix.tile.layout))
+    return replace(with_fix(document, run, fix), compare=Comparison(before=before))

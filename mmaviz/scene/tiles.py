@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.errors import Error, unknown
 from mmaviz.isa.types import ElementType, element_type
+from mmaviz.layout.swizzle import XorSwizzle
 from mmaviz.layout.tile import TileLayout
 from mmaviz.machine.banks import CAPACITY, LINE
 from mmaviz.machine.data import Matrix
@@ -40,6 +42,15 @@ class Tiles:
 
     def layout(self, name: str, shape: tuple[int, int] | None = None) -> TileLayout | None:
         """As declared. None where neither the keys nor `shape` say how large the tile is."""
+        layout, terms = self._written_layout(name, shape), self.keys(name).xor
+        if not terms:
+            return layout
+        with blame("tiles", name, "xor"):
+            if layout is None or layout.swizzle or CANONICAL.fullmatch(self.keys(name).layout or ""):
+                raise Error(f"The 'xor' of {name} needs a 'shape', or a 'layout' with no swizzle of its own.")
+            return replace(layout, swizzle=XorSwizzle(terms))
+
+    def _written_layout(self, name: str, shape: tuple[int, int] | None) -> TileLayout | None:
         keys = self.keys(name)
         with blame("tiles", name, "layout" if keys.layout else "shape"):
             if keys.layout in ORDERS or CANONICAL.fullmatch(keys.layout or ""):

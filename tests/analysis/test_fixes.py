@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from mmaviz.analysis.verdict import verdict
+from mmaviz import Error, Scene, load_scene
 from mmaviz.scene.build import build
 from mmaviz.scene.edits import with_fix
+from mmaviz.scene.fixing import scene_fixes
 from tests.scenes import document_of, names
 
 # Instruction, element type, bytes of an element, elements of a vector.
@@ -71,7 +72,7 @@ def test_an_applied_fix_delivers_the_same_elements(seed, style):
     document = document_of({"instruction": name, "dtype": dtype, **place} if style == "instruction" else keys)
     run = build(document)
     before = run.trace.steps[0]
-    fixes = verdict(before, run.trace).fixes
+    fixes = scene_fixes(document, run, before.tile).fixes
     assert fixes
     for fix in fixes:
         trace = build(with_fix(document, run, fix)).trace
@@ -80,3 +81,134 @@ def test_an_applied_fix_delivers_the_same_elements(seed, style):
         assert after.access.wavefronts == fix.wavefronts
         assert names(trace, after.held.elements) == names(run.trace, before.held.elements)
         assert after.held.patterns.tolist() == before.held.patterns.tolist()
+
+
+def banks(cli, name, index, *more, dtype="f16"):
+    return cli("banks", name, "--index", index, "--dtype", dtype, "--json", *more).json()
+
+
+@pytest.mark.parametrize(("pitch", "expected", "padding"), [(32, 16, 8), (40, 4, None), (48, 8, 8)])
+def test_ldmatrix_over_pitches(cli, pitch, expected, padding):
+    answer = banks(cli, "ldmatrix.x4", f"(lane % 16) * {pitch} + (lane / 16) * 8")
+    assert answer["wavefronts"] == expected
+    padded = [fix["cute"] for fix in answer["fixes"] if fix["title"].startswith("Pad")]
+    assert padded[0].endswith(f":({pitch + padding},1)") if padding else not answer["fixes"]
+
+
+@pytest.mark.parametrize(("bits", "expected"), [(0, 32), (1, 16), (2, 8), (3, 4)])
+def test_a_swizzle_with_too_few_bits_is_replaced(cli, bits, expected):
+    plain = "(lane % 16 * 64 + lane / 16 * 8)"
+    answer = banks(cli, "ldmatrix.x4", f"{plain} ^ ({plain} >> 3 & {8 * 2**bits - 8})")
+    assert answer["wavefronts"] == expected
+    if bits < 3:
+        best = answer["fixes"][0]
+        assert best["cute"].startswith("Sw<3,3,3> o")
+        assert best["mode"].startswith("TMA SWIZZLE_128B and wgmma mode 1")
+        assert evaluate(best["index"]) == [lane % 16 * 64 + (lane // 16 ^ lane % 8) * 8 for lane in range(32)]
+
+
+@pytest.mark.parametrize(("address", "expected"), [("16 * (lane / 2)", 2), ("16 * (lane % 8)", 4)])
+def test_wide_loads_that_share_addresses_need_no_fix(cli, address, expected):
+    answer = cli("banks", "ld.shared.v4.b32", "--address", address, "--json").json()
+    assert (answer["wavefronts"], answer["conflicts"], answer["fixes"]) == (expected, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("index", "said"),
+    [
+        ("lane % 16 * 32 + lane / 16 * 8", "phase 1 of 4 (lanes 0–7), rows are 64 bytes apart, so lanes 0, 2, 4 and 6"),
+        ("lane == 21 ? 16 * 8 + 512 : lane * 8", "phase 3 of 4 (lanes 16–23), lanes 16 and 21 need 2 different words"),
+    ],
+)
+def test_the_sentence_names_phase_lanes_and_bank(cli, index, said):
+    explanation = banks(cli, "ldmatrix.x4", index)["explanation"]
+    assert said in explanation
+    assert "bank 0" in explanation
+
+
+@pytest.mark.parametrize(("pitch", "mode"), [(16, "32B and wgmma mode 3"), (32, "64B and wgmma mode 2"), (128, None)])
+def test_a_store_and_a_transposed_load_are_fixed_together(cli, pitch, mode):
+    also = "st.shared.v4.b32 lane * 8"
+    answer = banks(cli, "ldmatrix.x4.trans", f"lane % 16 * {pitch} + lane / 16 * 8", "--also", also)
+    best = answer["fixes"][0]
+    assert (best["wavefronts"], best["growth"]) == (8, 0)
+    assert mode in best["mode"] if mode else best["mode"] is None
+    for fix in answer["fixes"]:
+        moved = [[2 * each for each in evaluate(text)] for text in (fix["index"], *fix["also"])]
+        assert sum(wavefronts(each, 16) for each in moved) == fix["wavefronts"]
+
+
+SCATTERED = "(lane % 2 + lane / 2 % 2 * 4 + lane / 4 % 2 * 32) * 64 + lane / 8 * 8"
+"""The eight rows of a phase differ in bits 0, 2 and 5, which no one field of three bits covers."""
+
+
+def test_a_case_that_only_a_solved_xor_cures(cli, tmp_path):
+    assert banks(cli, "ldmatrix.x4", SCATTERED)["fixes"][0]["cute"] is None
+    scene = Scene(instruction="ldmatrix.x4", index=SCATTERED)
+    best, *others = scene.fixes()
+    assert (best.title, best.before, best.wavefronts) == ("Apply a custom XOR", 32, 4)
+    assert all(fix.wavefronts > 4 for fix in others)
+    fixed = scene.fixed(best, compare=True)
+    assert wavefronts([2 * each for each in evaluate(fixed.keys()["index"])], 16) == 4
+    fixed.save(tmp_path / "fixed.yaml")
+    assert load_scene(tmp_path / "fixed.yaml") == fixed
+    run = build(document_of(fixed.keys()))
+    assert run.other.trace.steps[0].access.wavefronts == 32
+    after, before = (names(each.trace, each.trace.steps[0].held.elements) for each in (run, run.other))
+    assert after == before
+    with pytest.raises(Error, match="not one of this scene's"):
+        fixed.fixed(best)
+
+
+def test_a_case_with_no_cure_says_why(cli):
+    # Every lane reads the first word of a 16-byte vector, and only 8 banks hold such words.
+    answer = banks(cli, "ld.shared.f32", "lane * 4", "--also", "st.shared.v4.f32 lane * 4", dtype="f32")
+    assert (answer["wavefronts"], answer["fixes"]) == (4, [])
+    assert "16-byte vectors must stay whole" in answer["note"]
+
+
+def test_a_tile_that_tma_writes_is_left_alone_for_that_reason():
+    steps = [
+        {"run": "tma.load.2d", "global": "G", "tile": "A", "box": [16, 64]},
+        {"run": "ldmatrix.x4", "tile": "A", "index": "lane % 16 * 64 + lane / 16 * 8"},
+    ]
+    document = document_of({"tiles": {"G": {"shape": [16, 64], "dtype": "f16"}, "A": {}}, "steps": steps})
+    run = build(document)
+    ranking = scene_fixes(document, run, run.trace.tiles["A"])
+    assert not ranking.fixes
+    assert "step 1" in ranking.note
+
+
+def test_a_padding_that_would_overlap_the_next_tile_is_not_offered():
+    tiles = {"A": {"shape": [16, 64], "base": 0}, "B": {"shape": [16, 64], "base": 2048}}
+    steps = [{"run": "ldmatrix.x4", "tile": name, "index": "lane % 16 * 64 + lane / 16 * 8"} for name in "AB"]
+    fixes = Scene(tiles=tiles, steps=steps).fixes(1)
+    assert fixes
+    assert not any(fix.padding for fix in fixes)
+
+
+@pytest.mark.parametrize("more", [("--shape", "8x64"), ("--shape", "big"), ("--also", "st.shared.b32")])
+def test_bad_options_are_refused(cli, more):
+    assert cli("banks", "ldmatrix.x4", "--index", "lane * 64", "--dtype", "f16", *more).code == 2
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_every_fix_of_a_writer_and_a_reader_runs_as_stated(seed):
+    rng = random.Random(seed)
+    writer, reader = (rng.choice(["st.shared.v4.b32", "stmatrix.x4"]), rng.choice(["ldmatrix.x4", "ldmatrix.x4.trans"]))
+    steps = []
+    for name in (writer, reader):
+        places = rng.sample(range(3, 12), 5)
+        index = " + ".join(f"lane / {2**bit} % 2 * {2**place}" for bit, place in enumerate(places))
+        steps.append({"run": name, "tile": "A", "index": index})
+    scene = Scene(tiles={"A": {"shape": [64, 64], "dtype": "f16", "values": "random"}}, steps=steps)
+    fixes, old = scene.fixes(), build(document_of(scene.keys())).trace
+    # Two subspaces of three dimensions always have a common complement, so a swizzle with no conflict exists.
+    assert fixes[0].wavefronts == 8 if fixes else all(step.access.wavefronts == 4 for step in old.steps)
+    assert fixes == sorted(fixes, key=lambda fix: (fix.wavefronts, fix.growth))
+    for fix in fixes:
+        keys = scene.fixed(fix).keys()
+        moved = [[2 * each for each in evaluate(step["index"])] for step in keys["steps"]]
+        assert sum(wavefronts(each, 16) for each in moved) == fix.wavefronts
+        new = build(document_of(keys)).trace
+        assert names(new, new.steps[1].held.elements) == names(old, old.steps[1].held.elements)

@@ -46,6 +46,10 @@ class User:
         self.press("Ctrl+I")
         self.type(text)
 
+    def wait_for_fixes(self):
+        self.qtbot.waitUntil(lambda: not self.window.verdict.finder.busy, timeout=20_000)
+        QApplication.processEvents()
+
     def click(self, widget, at=None):
         assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, pos=at or widget.rect().center())

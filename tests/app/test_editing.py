@@ -44,11 +44,13 @@ def test_bad_input_keeps_the_last_picture(user):
 @pytest.mark.parametrize("button", [0, 1])
 def test_a_fix_cures_the_conflict_and_can_be_undone(user, button):
     elements = names(user.session.trace, user.session.step.held.elements)
+    user.wait_for_fixes()
     user.click(user.window.verdict.fix_buttons[button])
-    assert "No conflicts: 4 wavefronts" in user.verdict
+    assert "16 wavefronts before, 4 after" in user.verdict
+    assert "No conflicts" in user.verdict
     assert names(user.session.trace, user.session.step.held.elements) == elements
     user.press("Esc", "Ctrl+Z")
-    assert "16 wavefronts" in user.verdict
+    assert "16 wavefronts, 4 would do" in user.verdict
     user.press("Ctrl+Shift+Z")
     assert "No conflicts" in user.verdict
 

@@ -3,15 +3,16 @@
 import numpy as np
 from msgspec.structs import replace
 
+from mmaviz.analysis.collision import worst_collision
 from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import blank_cells
 from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
 from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, stacked
 from mmaviz.figure.labels import Owner, only_touched
-from mmaviz.figure.shapes import Font, Text
+from mmaviz.figure.shapes import Boxes, Font, Outlines, Text
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.banks import BANKS, LINE, WORD
+from mmaviz.machine.banks import BANKS, LINE, WORD, Access
 from mmaviz.machine.trace import MoveStep, Stored, Tile
 
 _GUTTER = 46
@@ -60,6 +61,22 @@ def _bank_grid(
     ]
 
 
+def _collision_marks(context: Context, items: list[Item], access: Access, rows: Array | None = None) -> list[Item]:
+    """Rings what the colliding lanes ask for, and underlines their banks on the ruler. `rows` narrows the search."""
+    if not (collision := worst_collision(access)):
+        return []
+    grid = next(item for item in items if isinstance(item, Grid))
+    unit = max(WORD, access.form.width)
+    wanted = np.isin(grid.cells["address"] // unit, access.addresses[collision.lanes] // unit)
+    if rows is not None:
+        wanted &= rows[:, None]
+    if not wanted.any():
+        return []
+    rings = grid.cover(wanted)
+    bar = np.array([[rings[0, 0], grid.rows.starts[0] - 3, rings[0, 2], 2.5]])
+    return [Outlines(rings, context.theme.bad, 2), Boxes(bar, np.array([context.theme.bad]))]
+
+
 def _panel_of(items: list[Item]) -> Panel:
     grid = next(item for item in items if isinstance(item, Grid))
     return Panel(grid.columns.end, grid.rows.end, items)
@@ -78,6 +95,8 @@ def memory_panel(context: Context, steps: list[MoveStep], row_height: float = _R
         cells = context.cells.of_memory(tile, lines[tile][:, None] * per_line + np.arange(per_line), users)
         items = _bank_grid(context, "memory", rows, cells, tile.dtype, min(each.access.form.width for each in users))
         items.append(_address_ticks(rows, lines[tile]))
+        if len(steps) == 1:
+            items += _collision_marks(context, items, steps[0].access)
         if len(by_tile) > 1:
             items += context.subheading(_GUTTER, 12, tile.name, describe_tile(tile))[0]
         sections.append(_panel_of(items))
@@ -147,6 +166,7 @@ def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> P
     size = min(row_height, (context.height - HEADING_HEIGHT - _RULER - 3 * _PHASE_GAP) / len(cells))
     rows = Axis(np.arange(len(cells)) * size + phase_of_row * _PHASE_GAP + _RULER, size)
     items = _bank_grid(context, "banks", rows, cells, tile.dtype, access.form.width)
+    items += _collision_marks(context, items, access, phases[phase_of_row] == access.costs.argmax())
     for order, phase in enumerate(phases):
         members, cost = np.flatnonzero(access.phase == phase), access.costs[phase]
         y = rows.starts[phase_of_row == order][0] + size / 2 + 4
@@ -156,5 +176,5 @@ def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> P
     body = _panel_of(items)
     numbers = [str(number + 1) for number in range(len(cells))]
     ticks = Ticks.beside(rows, body.width + 18, numbers, [f"wavefront {number}" for number in numbers])
-    note = "one row for each wavefront, grouped by phase"
+    note = "one row for each wavefront, grouped by phase" + " · ringed: the worst conflict" * bool(access.conflicts)
     return context.headed("Banks", note, Panel(body.width + 18, body.height, [*body.items, ticks]))

@@ -1,0 +1,50 @@
+"""The code of the fix that was just applied."""
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from mmaviz.app import style
+from mmaviz.app.pitch_chart import PitchChart
+from mmaviz.app.session import Session
+from mmaviz.figure.theme import Theme, css
+from mmaviz.render.fonts import qt_font
+from mmaviz.scene.fixing import fixed_code
+
+_MOST_LINES = 5
+
+
+class FixBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.sweep = session, PitchChart()
+        self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.code.setFont(qt_font(12, False, True))
+        self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        style.described(self.code, "The code to paste")
+        self.copy = style.button("Copy code", "Copy the new indices and the CuTe layout")
+        self.stop = style.button("Stop comparing", "Keep the fix and show it alone. Ctrl+Z takes it back")
+        buttons = style.strip("", self.copy, self.stop, vertical=True, spacing=4)
+        style.boxed(self, self.code, 1, buttons, margins=(0, 0, 0, 0)).setAlignment(buttons, Qt.AlignmentFlag.AlignTop)
+        self.copy.clicked.connect(self._copy)
+        self.stop.clicked.connect(lambda: session.edit("comparison", replace(session.document, compare=None)))
+
+    def refresh(self, theme: Theme) -> None:
+        run = self.session.run
+        self.setVisible(run.before is not None)
+        if not (run.before and run.other):
+            self.sweep.hide()
+            return
+        tile = run.trace.tiles[run.before.tile]
+        self.code.setPlainText(fixed_code(run, tile))
+        self.code.setStyleSheet(
+            f"QPlainTextEdit {{ background: {css(theme.chrome)}; border: none; border-radius: 7px; padding: 2px 6px }}"
+        )
+        self.code.setFixedHeight(min(self.code.blockCount(), _MOST_LINES) * self.code.fontMetrics().lineSpacing() + 26)
+        self.copy.setText("Copy code")
+        self.sweep.show_fix(run.other.trace, run.trace, tile.name, theme)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.code.toPlainText())
+        self.copy.setText("Copied")

@@ -1,0 +1,92 @@
+"""Offers a scene its fixes, having run each, and writes out the code for one that was applied."""
+
+import numpy as np
+
+from mmaviz.analysis.fix_search import find_fixes
+from mmaviz.analysis.fixes import (
+    Fix,
+    Ranking,
+    accesses_of,
+    bare,
+    cute_layout,
+    describe_mode,
+    hardware_mode,
+    has_conflicts,
+    moves_of,
+    why_fixed_in_place,
+)
+from mmaviz.errors import Error
+from mmaviz.layout.formula import grouped
+from mmaviz.machine.trace import MoveStep, Tile
+from mmaviz.scene.addresses import formula_keys
+from mmaviz.scene.build import Run, build
+from mmaviz.scene.edits import with_fix
+from mmaviz.scene.schema import Document, StepKeys
+
+
+def tile_to_fix(run: Run, step: int | None) -> Tile | None:
+    """That of a step, counted from 1; or else the first with a conflict."""
+    moves = {at + 1: each for at, each in enumerate(run.trace.steps) if isinstance(each, MoveStep)}
+    if step is None:
+        return next((each.tile for each in moves.values() if has_conflicts(each)), None)
+    if step not in moves:
+        raise Error(f"Step {step} is not a load or a store of shared memory with an address from each lane.")
+    return moves[step].tile
+
+
+def scene_fixes(document: Document, run: Run, tile: Tile) -> Ranking:
+    """Those under which the whole scene still runs, moves the same elements and costs what was counted."""
+    accesses = accesses_of(run.trace, tile)
+    if not any(access.conflicts for access in accesses):
+        return Ranking()
+    if reason := why_fixed_in_place(run.trace, tile):
+        return Ranking(note=reason)
+    found = find_fixes(tile, accesses, run.trace.arch)
+    faults = [_fault(document, run, fix) for fix in found.fixes]
+    fixes = tuple(fix for fix, fault in zip(found.fixes, faults, strict=True) if not fault)
+    if faults and faults[0] and not (fixes and fixes[0].wavefronts == found.fixes[0].wavefronts):
+        return Ranking(fixes, f"“{found.fixes[0].title}” would help, but is not offered. {faults[0]}")
+    return Ranking(fixes, found.note)
+
+
+def _fault(document: Document, run: Run, fix: Fix) -> str | None:
+    try:
+        trace = build(with_fix(document, run, fix)).trace
+    except Error as error:
+        return str(error)
+    before, after = (moves_of(each, each.tiles[fix.tile.name]) for each in (run.trace, trace))
+    if before.keys() != after.keys() or not all(
+        np.array_equal(before[at].held.elements, after[at].held.elements) for at in before
+    ):
+        return "It would move other elements."
+    if sum(access.wavefronts for access in accesses_of(trace, trace.tiles[fix.tile.name])) != fix.wavefronts:
+        return "It costs more than was counted."
+    return None
+
+
+def fixed_code(run: Run, tile: Tile) -> str:
+    """C for each load and store of the tile as it now is, for its other users, and its CuTe layout."""
+    layout, moves = tile.layout, moves_of(run.trace, tile)
+    lines = [f"{_access_code(run.written[at], tile, at)}  // {step.form.short_name}" for at, step in moves.items()]
+    if layout.pitch:
+        users = "any other access" if any(step.access.form.store for step in moves.values()) else "the writer"
+        lines.append(f"int index = {_element_index(tile, 'row', 'column')};  // {users}, in {tile.dtype} elements")
+    elif layout.swizzle:
+        lines.append(f"int index = {layout.swizzle.formula('offset')};  // any other access, in {tile.dtype} elements")
+    cute = cute_layout(layout) or "no Swizzle<B,M,S> expresses this"
+    return "\n".join([*lines, f"// CuTe: {cute}; {describe_mode(hardware_mode(layout, tile.dtype.bits))}"])
+
+
+def _access_code(keys: StepKeys, tile: Tile, at: int) -> str:
+    given = formula_keys(keys)
+    texts = [bare(str(getattr(keys, key))) for key in given]
+    if len(given) == 1:
+        return f"int {given[0]}{at + 1} = {texts[0]};"
+    if tile.layout.pitch:
+        return f"int index{at + 1} = {_element_index(tile, *texts)};"
+    return f"int index{at + 1} = layout({texts[0]}, {texts[1]});"
+
+
+def _element_index(tile: Tile, row: str, column: str) -> str:
+    line, along = (column, row) if tile.layout.by_columns else (row, column)
+    return tile.layout.swizzle.formula(f"{grouped(line)} * {tile.layout.pitch} + {grouped(along)}")
