@@ -4,6 +4,7 @@ from typing import cast
 
 from msgspec import Struct
 
+from mmaviz.analysis.links import first_k
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.isa.tiled import BLOCK_REGISTERS, THREAD_REGISTERS, TiledMma
 from mmaviz.machine.data import Matrix
@@ -20,7 +21,8 @@ class KStep(Struct, frozen=True):
 
 
 def k_step(step: MultiplyStep, trace: Trace) -> KStep:
-    (a, _, start), (b, _, _) = (trace.matrices.locate(step.registers[role].elements[0, 0]) for role in "ab")
+    a, b = (trace.matrices.locate(step.registers[role].elements[0, 0])[0] for role in "ab")
+    start = first_k(trace, step)
     return KStep(cast(TiledMma, step.form), {"a": a, "b": b}, range(start, start + step.mma.k))
 
 

@@ -38,7 +38,7 @@ def step_details(trace: Trace, index: int) -> Details:
             continue
         rows += [
             (f"{getattr(step.form, 'matrix', role).upper()} {axis}", formula)
-            for axis, formula in operand.fragment.formulas.items()
+            for axis, formula in placing_formulas(trace, step, role).items()
         ]
     return Details(step.form.short_name, rows, ("The formulas place a lane's element i.",) * bool(step.form.operands))
 

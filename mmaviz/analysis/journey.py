@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmaviz.analysis.links import companions, contributors, fed_results, threads_of_results
+from mmaviz.analysis.links import companions, contributors, fed_results, first_k, threads_of_results
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
@@ -46,11 +46,8 @@ def placing_formulas(trace: Trace, step: Step, role: str) -> dict[str, str]:
     """Those of the operand's fragment; in a block tile, moved along to the step's slice of k."""
     formulas = dict(step.operands[role].fragment.formulas)
     axis = {"a": "column", "b": "row"}.get(role, "")
-    if isinstance(step, MultiplyStep) and step.mma.is_tiled and axis in formulas:
-        from mmaviz.analysis.block import k_step
-
-        if start := k_step(step, trace).k.start:
-            formulas[axis] += f" + {start}"
+    if isinstance(step, MultiplyStep) and axis in formulas and (start := first_k(trace, step)):
+        formulas[axis] += f" + {start}"
     return formulas
 
 

@@ -62,6 +62,11 @@ def contributors(step: MultiplyStep, results: Array) -> dict[str, Array]:
     return found
 
 
+def first_k(trace: Trace, step: MultiplyStep) -> int:
+    """Where along k a step of a block tile starts; 0 for any other."""
+    return trace.matrices.locate(step.registers["a"].elements[0, 0])[2] if step.mma.is_tiled else 0
+
+
 def threads_of_results(step: MultiplyStep, results: Array) -> Array:
     """[thread]: whether its warp computes one of them. Other warps' copies of A and B do not go into them."""
     held = step.registers["d"].elements
@@ -77,7 +82,7 @@ def in_place(trace: Trace, step: MultiplyStep, elements: Array) -> Array:
             and other.registers["d"].names == step.registers["d"].names
             and 0 <= elements[0] - other.result.first < other.result.patterns.size
         ):
-            return elements - other.result.first + step.result.first
+            return np.asarray(elements - other.result.first + step.result.first)
     return elements
 
 

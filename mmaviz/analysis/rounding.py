@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 from msgspec import Struct
 
+from mmaviz.analysis.links import first_k
 from mmaviz.arrays import Array
 from mmaviz.isa.catalogue import forms_of
 from mmaviz.isa.mma import Mma
@@ -15,7 +16,7 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats
 from mmaviz.machine.explain import Explanation, exact_product, explain
 from mmaviz.machine.multiply import arithmetic, multiply
-from mmaviz.machine.trace import MultiplyStep
+from mmaviz.machine.trace import MultiplyStep, Trace
 
 
 class Outcome(Struct, frozen=True):
@@ -33,9 +34,9 @@ def _place(step: MultiplyStep, element: int) -> tuple[int, int, int]:
     return *divmod(row, step.mma.m), column
 
 
-def explanation(step: MultiplyStep, arch: int, element: int) -> Explanation:
+def explanation(step: MultiplyStep, trace: Trace, element: int) -> Explanation:
     product, row, column = _place(step, element)
-    told = explain(step.mma, arch, _inputs(step, product), step.immediates, row, column)
+    told = explain(step.mma, trace.arch, _inputs(step, product), step.immediates, row, column, first_k(trace, step))
     if step.mma.a is TF32 and isinstance(told.exact, Fraction):
         given, read = (each[row, :, column].tolist() for each in _tf32_products(step))
         if np.isfinite(given).all():

@@ -97,8 +97,8 @@ def tiled(atom: Mma, shape: tuple[int, int, int], warps: tuple[int, int]) -> Til
         if size % (along * each):
             cause = f"{count(along, 'warp')} × " * (along > 1) + f"the {each} of {atom.shape_name}"
             raise Error(f"The block's {axis} is {size}, but must be a multiple of {along * each}: {cause}.")
-    keys = {field.name: getattr(atom, field.name) for field in fields(Mma)}
-    form = TiledMma(**keys | {"m": m, "n": n}, repeated=atom, warps=warps)
+    keys = {field.name: getattr(atom, field.name) for field in fields(Mma) if field.name not in ("m", "n")}
+    form = TiledMma(**keys, m=m, n=n, repeated=atom, warps=warps)
     if (needed := m * n * atom.d.bits // 32 // form.threads) > THREAD_REGISTERS:
         raise Error(
             f"On {count(form.threads // WARP, 'warp')}, the block {name} needs {needed:,} registers per thread "

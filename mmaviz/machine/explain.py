@@ -53,14 +53,20 @@ class Explanation:
 
 
 def explain(
-    form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Mapping[str, int], row: int, column: int
+    form: Mma,
+    arch: int,
+    matrices: Mapping[str, Array],
+    immediates: Mapping[str, int],
+    row: int,
+    column: int,
+    first_k: int = 0,
 ) -> Explanation:
     """`matrices` are those of `multiply`, with no leading axes."""
     if not (0 <= row < form.m and 0 <= column < form.n):
         raise Error(f"D is {form.m}×{form.n}, so it has no element [{row}, {column}].")
     with watch() as additions:
         pattern = int(multiply(form, arch, matrices, immediates)[row, column])
-    ks = kept_columns(form, matrices["metadata"])[row] if form.sparse else np.arange(form.k)
+    ks = kept_columns(form, matrices["metadata"])[row] if form.sparse else first_k + np.arange(form.k)
     titles = {id(addition.result): title for addition, title in zip(additions, _titles(additions), strict=True)}
     stages = []
     for addition in additions:

@@ -5,6 +5,7 @@ import pytest
 
 import mmaviz
 from mmaviz.analysis.journey import journey
+from mmaviz.analysis.rounding import explanation
 from mmaviz.analysis.verdict import verdict
 from mmaviz.machine import formats
 from mmaviz.scene.blocks import split_block
@@ -72,6 +73,8 @@ def test_what_is_said_of_a_block():
     of_a, of_d = (dict(journey(trace, 0, trace.matrices.named(name).ids[1, 34 * (name == "D")])) for name in "AD")
     assert of_a["held by"].startswith("lanes 4, 36, 68 and 100,")
     assert dict(journey(trace, 1, trace.matrices.named("A").ids[1, 19]))["column"].endswith(" + 16")
+    [stage] = explanation(trace.steps[1], trace, trace.steps[1].result.first).stages
+    assert [term.label for term in stage.terms] == ["C", *(f"k={k}" for k in range(16, 32))]
     assert (of_d["row of A"], of_d["column of B"]) == ("A[1, 0–15] in lanes 36–39", "B[0–15, 34] in lanes 40–43")
 
 

@@ -24,7 +24,7 @@ _STAGE_MARGIN = 62
 
 def rounding_panel(context: Context, step: MultiplyStep, element: int) -> Panel:
     trace = context.cells.trace
-    told, name = rounding.explanation(step, trace.arch, element), trace.matrices.name_of(element)
+    told, name = rounding.explanation(step, trace, element), trace.matrices.name_of(element)
     table = _outcomes(context, step, element, told)
     tile = operand_panel(context.within(context.height - table.height - 20), step, "d", 440, step.result.name)
     if step.mma.d.is_float:
