@@ -69,7 +69,7 @@ class Attribute:
 
     def bases(self, key: str, rank: int | None = None) -> list[Basis]:
         value = self.get(key, ())
-        bases = [_numbers(each) for each in value] if isinstance(value, tuple) else [()]
+        bases: list[Basis] = [_numbers(each) for each in value] if isinstance(value, tuple) else [()]
         if len(bases) > MAX_BASES or any(not basis or len(basis) != (rank or len(bases[0])) for basis in bases):
             raise self.refusal(key, f"at most {MAX_BASES} bases with one number for each axis, such as [[0, 1]]")
         return bases

@@ -22,8 +22,8 @@ class Spread:
     warp: list[Basis]
     repeat_order: Sequence[int]
     """The axes along which further registers repeat the tile, fastest first."""
-    keeps_copies: bool = True
-    """Whether a thread keeps the registers that fall outside a small tensor, as copies."""
+    trimmed_axes: Sequence[int] = ()
+    """Registers that fall outside a small tensor along these axes are dropped; along others they hold copies."""
 
     def __post_init__(self) -> None:
         if 1 << len(self.lane) != WARP:
@@ -46,7 +46,8 @@ class Spread:
         grown = replace(self, register=self.register + Tiling(self.tile).fill(shape, self.repeat_order))
         fitted = grown.mapped(lambda basis: tuple(at % size for at, size in zip(basis, shape, strict=True)))
         pairs = zip(grown.register, fitted.register, strict=True)
-        return replace(fitted, register=[new for old, new in pairs if self.keeps_copies or any(new) or not any(old)])
+        kept = [new for old, new in pairs if any(new) or not any(old[axis] for axis in self.trimmed_axes)]
+        return replace(fitted, register=kept)
 
     def fragment(self, shape: Shape, flat_shape: tuple[int, int]) -> Fragment:
         fitted = self.fitted(shape)
@@ -77,7 +78,7 @@ def _blocked(layout: Attribute) -> Spread:
     tiling = Tiling([1] * len(order))
     keys = "sizePerThread", "threadsPerWarp", "warpsPerCTA"
     register, lane, warp = (tiling.across(layout.sizes(key, len(order)), order) for key in keys)
-    return Spread(register, lane, warp, order, keeps_copies=False)
+    return Spread(register, lane, warp, order, trimmed_axes=order)
 
 
 def _mma_warps(mma: Attribute) -> tuple[Shape, Sequence[int]]:
@@ -135,7 +136,7 @@ def _fma_operand(blocked: Attribute, k: int) -> Spread:
     tiling = Tiling([1] * len(order))
     register = tiling.across(held, order)
     lane, warp = (tiling.across(blocked.sizes(key, len(order)), order, k) for key in ("threadsPerWarp", "warpsPerCTA"))
-    return Spread(register, lane, warp, order, keeps_copies=False)
+    return Spread(register, lane, warp, order, trimmed_axes=[k])
 
 
 def _slice(layout: Attribute) -> Spread:
@@ -145,7 +146,7 @@ def _slice(layout: Attribute) -> Spread:
     gone = layout.number("dim", tuple(range(len(parent.repeat_order))))
     sliced = parent.mapped(lambda basis: basis[:gone] + basis[gone + 1 :])
     order = [axis - (axis > gone) for axis in parent.repeat_order if axis != gone]
-    return Spread(list(filter(any, sliced.register)), sliced.lane, sliced.warp, order, keeps_copies=False)
+    return Spread(list(filter(any, sliced.register)), sliced.lane, sliced.warp, order, trimmed_axes=order)
 
 
 def _linear(layout: Attribute) -> Spread:
@@ -154,7 +155,7 @@ def _linear(layout: Attribute) -> Spread:
     register = layout.bases("register", rank)
     moved = [axis for basis in register for axis, step in enumerate(basis) if step]
     order = list(dict.fromkeys(moved + row_major_order(rank or 0)))
-    return Spread(register, lane, layout.bases("warp", rank), order, keeps_copies=False)
+    return Spread(register, lane, layout.bases("warp", rank), order, trimmed_axes=order)
 
 
 KINDS: dict[str, Callable[[Attribute], Spread]] = {

@@ -1,10 +1,10 @@
 """Picks one layout out of a paste, with its aliases resolved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
-from mmaviz.errors import Error, quoted, unknown
-from mmaviz.notation.read import Ambiguous
+from mmaviz.errors import Error, quoted
+from mmaviz.notation.questions import chosen_part
 from mmaviz.notation.triton.attribute import Alias, Attribute, Candidate
 from mmaviz.notation.triton.dump import read_dumps
 from mmaviz.notation.triton.syntax import MAX_DEPTH, Scanner
@@ -30,22 +30,12 @@ class Paste:
 
     def choose(self, part: str | None) -> Candidate:
         """`part` is a label from an earlier question, or an alias."""
-        candidates: Mapping[str, Candidate] = self.candidates
-        if part in candidates:
-            return candidates[part]
-        if part is not None:
-            alias = Alias("#" + part.removeprefix("#"))
-            if alias.name not in self.aliases:
-                raise unknown("part", part, candidates)
-            candidates = {label: each for label, each in candidates.items() if each.encoding == alias}
-            if not candidates:
-                return Candidate(alias)
-        if not candidates:
+        if not self.candidates:
             raise Error("No Triton layout was found. Paste one such as #ttg.blocked<{...}>, with any aliases it uses.")
-        if len(candidates) > 1:
-            question = f"The paste holds {len(candidates)} layouts. Which one?"
-            raise Ambiguous(question, {label: {"part": label} for label in candidates})
-        return next(iter(candidates.values()))
+        if part is None or (alias := Alias("#" + part.removeprefix("#"))).name not in self.aliases:
+            return chosen_part(self.candidates, part)
+        uses = {label: each for label, each in self.candidates.items() if each.encoding == alias}
+        return chosen_part(uses, None) if uses else Candidate(alias)
 
     def resolved(self, encoding: Attribute | Alias) -> Attribute:
         chain = list(self._chain(encoding))

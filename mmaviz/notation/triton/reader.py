@@ -6,15 +6,16 @@ from math import prod
 
 from mmaviz.errors import Error, unknown
 from mmaviz.isa.types import UNTYPED, ElementType, element_type
-from mmaviz.layout.tile import MAX_ELEMENTS
-from mmaviz.notation.read import Ambiguous, Layout
+from mmaviz.layout.tile import MAX_ELEMENTS, TableLayout
+from mmaviz.notation.questions import which_shape
+from mmaviz.notation.read import Layout
+from mmaviz.notation.strides import tile_of
 from mmaviz.notation.triton import distributed, shared
 from mmaviz.notation.triton.attribute import Attribute, Candidate
 from mmaviz.notation.triton.bases import Shape, is_power_of_two
 from mmaviz.notation.triton.dump import BASIS
 from mmaviz.notation.triton.elements import element_named
 from mmaviz.notation.triton.paste import Paste
-from mmaviz.notation.triton.strides import tile_of
 from mmaviz.notation.triton.syntax import DIALECT, TYPE
 
 _SIGNS = re.compile(rf"{DIALECT}\w+\s*<|#(?:ttg|triton_gpu)\.|{TYPE}\d+x|{BASIS}")
@@ -34,12 +35,12 @@ def read_triton(
     layout = paste.resolved(found.encoding)
     element = (element_type(dtype) if isinstance(dtype, str) else dtype) or element_named(found.element)
     if layout.kind in shared.KINDS:
-        return _in_memory(layout, found, shape, element, part)
+        return _in_memory(layout, found, shape, element)
     if layout.kind not in distributed.KINDS:
         raise unknown("Triton layout", layout.kind, [*distributed.KINDS, *shared.KINDS])
     spread = distributed.spread(layout)
     implied = spread.tile if distributed.implies_shape(layout) else None
-    sizes, notes = _settle_shape(len(spread.tile), shape, found.shape, implied, part)
+    sizes, notes = _settle_shape(len(spread.tile), shape, found.shape, implied)
     fragment = spread.fragment(sizes, _flat(sizes))
     if (copies := fragment.threads * fragment.slots // prod(sizes)) > 1:
         notes.append(f"Each element is held {copies} times.")
@@ -48,14 +49,12 @@ def read_triton(
     return Layout("thread-value", fragment.shape, element, fragment=fragment, notation="Triton", notes=tuple(notes))
 
 
-def _in_memory(
-    layout: Attribute, found: Candidate, asked: Sequence[int] | None, element: ElementType | None, part: str | None
-) -> Layout:
+def _in_memory(layout: Attribute, found: Candidate, asked: Sequence[int] | None, element: ElementType | None) -> Layout:
     rank, typed, notes = shared.rank(layout), found.shape, []
     if typed and (len(typed) == rank + 1 or (len(typed) == rank > 2 and not is_power_of_two(typed[0]))):
         notes.append(f"The leading axis counts {typed[0]} stages, laid out alike; one is shown.")
         typed = (1, *typed[1:])[-rank:]
-    sizes, more = _settle_shape(rank, asked, typed, shared.implied_shape(layout), part)
+    sizes, more = _settle_shape(rank, asked, typed, shared.implied_shape(layout))
     whole = sizes
     if found.allocation and sizes == typed and len(found.allocation) >= rank:
         whole = _checked((*sizes[:-2], *found.allocation[-min(rank, 2) :]))
@@ -65,12 +64,13 @@ def _in_memory(
             more.append(f"This is a view of a {_times(whole)} buffer, taken to start at its first element.")
     if element is None and layout.kind == "nvmma_shared":
         element = UNTYPED.get(f"b{layout.get('elementBitWidth')}")
-    tile = tile_of(shared.offsets(layout, whole)[tuple(map(slice, sizes))].reshape(_flat(sizes)))
+    offsets = shared.offsets(layout, whole)[tuple(map(slice, sizes))].reshape(_flat(sizes))
+    tile = tile_of(offsets) or TableLayout(offsets)
     return Layout("memory", tile.shape, element, tile=tile, notation="Triton", notes=(*notes, *more))
 
 
 def _settle_shape(
-    rank: int, asked: Sequence[int] | None, typed: Shape | None, implied: Shape | None, part: str | None
+    rank: int, asked: Sequence[int] | None, typed: Shape | None, implied: Shape | None
 ) -> tuple[Shape, list[str]]:
     notes = []
     if typed and len(typed) != rank:
@@ -82,10 +82,9 @@ def _settle_shape(
         if not typed:
             notes.append(f"No tensor type is given, so the shape is that of the layout's own tile, {_times(shape)}.")
     else:
-        settled = {} if part is None else {"part": part}
-        shapes = [(1, 128), (1, 1024)] if rank == 1 else _USUAL_SHAPES
-        question = "This layout does not fix a shape. Choose one, or paste it within its type: tensor<64x64xf16, ...>."
-        raise Ambiguous(question, {_times(each): {**settled, "shape": each} for each in shapes})
+        raise which_shape(
+            "This layout fits a tensor of any size.", [(1, 128), (1, 1024)] if rank == 1 else _USUAL_SHAPES
+        )
     if rank == 1:
         notes.append("The tensor has one axis, shown as a row.")
     elif prod(shape[:-2]) > 1:

@@ -30,6 +30,8 @@ def offsets(layout: Attribute, shape: Shape) -> Array:
         if not interval or max(interval, padding) > MAX_ELEMENTS:
             raise layout.refusal("padding", f"intervals and paddings of 1 to {MAX_ELEMENTS:,} elements")
         padded += table // interval * padding
+    if padded.max() >= 1 << 31:
+        raise Error("The layout's offsets do not fit in 31 bits.")
     return padded
 
 
@@ -75,11 +77,13 @@ def _nvmma(layout: Attribute, shape: Shape) -> list[Basis]:
     """TMA boxes, each of lines one swizzle wide."""
     width, bits = (
         layout.number("swizzlingByteWidth", (0, 32, 64, 128)),
-        layout.number("elementBitWidth", (8, 16, 32, 64, 4)),
+        layout.number("elementBitWidth", (4, 8, 16, 32, 64)),
     )
     order = row_major_order(len(shape))
     if layout.flag("transposed"):
-        order = [0, *order[:-1]]
+        if len(shape) > 2:
+            raise Error("A transposed nvmma_shared layout can be read only with two axes, after any stages.")
+        order.reverse()
     box, inner = [min(size, TMA_BOX) for size in shape], order[0]
     tiling = Tiling([1] * len(shape))
     if not width:
