@@ -100,11 +100,6 @@ def _read(descriptor: Descriptor, mn_major: bool, pieces: Array) -> Array:
 def _why_not(pieces: Array, mn_major: bool, noun: str) -> str:
     right = max((_read(each, mn_major, pieces) == pieces for each in _candidates(pieces, mn_major)), key=_first_lines)
     pitches = set(np.diff(pieces[:8, 0]).tolist())
-    if not mn_major and pieces.shape[1] > 2 and right[:8, :2].all() and pieces[1, 0] // 32 == pieces[0, 0] // 32 + 1:
-        return (
-            f"each {noun} is {pieces.shape[1] * PIECE} bytes along k, wider than its 32-byte swizzle, and a K-major "
-            "swizzled descriptor has no stride to a second atom. Use the 64- or 128-byte swizzle, or none."
-        )
     if right[:8, :2].all() or pitches == {PIECE}:
         line, piece = np.argwhere(~right)[0]
         return (

@@ -91,7 +91,7 @@ class Descriptor:
         """`extent` is what the instruction reads: its lines, and the bytes along each."""
         width, (lines, length) = self.swizzle or PIECE, extent
         along, across = ("M or N", "k") if mn_major else ("k", "M or N")
-        next_atom = (f"the next {width} bytes along {along}", length <= width or (bool(self.swizzle) and not mn_major))
+        next_atom = (f"the next {width} bytes along {along}", length <= width)
         next_lines = (f"the next 8 along {across}", lines <= 8)
         leading, stride = _traded(next_atom, next_lines, self.swizzle, mn_major)
         low, widths = _SWIZZLES[self.tcgen05]
@@ -119,17 +119,17 @@ class Descriptor:
         line, byte = np.ogrid[: extent[0], : extent[1]]
         width = self.swizzle or PIECE
         next_atom, next_lines = _traded(self.leading, self.stride, self.swizzle, mn_major)
-        if self.swizzle and not mn_major:
-            next_atom = width
         linear = self.start + line // 8 * next_lines + line % 8 * width + byte // width * next_atom + byte % width
         return swizzled(linear & _ADDRESS_MASK, self.swizzle, self.base_offset)
 
     def advanced(self, steps: int, mn_major: bool, extent: tuple[int, int]) -> "Descriptor":
         """For the operand that many instructions further along k."""
+        width, (lines, length) = self.swizzle or PIECE, extent
+        next_atom, next_lines = _traded(self.leading, self.stride, self.swizzle, mn_major)
         if mn_major:
-            step = extent[0] // 8 * (self.stride if self.swizzle else self.leading)
-        else:
-            step = extent[1] if self.swizzle else extent[1] // PIECE * self.leading
+            step = lines // 8 * next_lines
+        else:  # within one atom LBO is ignored, so it cannot be trusted
+            step = length // width * next_atom if length > width else length
         return replace(self, start=(self.start + steps * step) & _ADDRESS_MASK)
 
 

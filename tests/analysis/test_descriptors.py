@@ -47,10 +47,6 @@ def test_every_k_step_of_a_canonical_tile_has_a_descriptor(form, role, swizzle, 
     assert sorted(offsets.flat) == list(range(offsets.size))
     part = slice(step * k, (step + 1) * k)
     slots = offsets[:, part] if role == "a" else offsets[part, : form.n]
-    if form.sparse and (role, swizzle, transposed) == ("b", 32, False):
-        with pytest.raises(mmaviz.Error, match="wider than its 32-byte swizzle"):
-            find_descriptor(form, role, slots)
-        return
     found, mn_major = find_descriptor(form, role, slots)
     assert (found.swizzle, found.base_offset, mn_major) == (swizzle, 0, transposed)
 
@@ -63,6 +59,15 @@ def test_a_swizzled_tile_at_1024_and_its_next_k_step():
     extent = operand_extent(F16, "a", False)
     assert first.advanced(1, False, extent) == second
     assert [field.name for field in first.fields(False, extent) if field.ignored] == ["LBO"]
+
+
+def test_a_sparse_b_wider_than_its_swizzle_steps_by_lbo():
+    form, tile = FORMS[4], canonical_layout((64, 40), 16, False, 32).offsets
+    (first, _), (second, _) = (find_descriptor(form, "b", tile[k : k + 32]) for k in (0, 32))
+    extent = operand_extent(form, "b", False)
+    assert (first.leading, first.stride, first.swizzle) == (40 * 32, 8 * 32, 32)
+    assert first.advanced(1, False, extent) == second
+    assert not any(field.ignored for field in first.fields(False, extent))
 
 
 @pytest.mark.parametrize(

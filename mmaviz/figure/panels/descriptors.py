@@ -30,7 +30,7 @@ def _one(context: Context, role: str, descriptor: Descriptor, mn_major: bool, ex
     # A swizzled line ends at the swizzle's width, and where k goes on from there is not in the descriptor.
     has_next = (
         mn_major
-        or not descriptor.swizzle
+        or extent[1] > descriptor.swizzle
         or descriptor.start % descriptor.swizzle + 2 * extent[1] <= descriptor.swizzle
     )
     items: list[Item] = context.subheading(
