@@ -141,12 +141,14 @@ def box_places(tensor_map: TensorMap, at: Sequence[int], shared_address: int, st
     """For each element of the box that starts at `at`, its slot in global and in shared memory.
 
     Slots count elements from the tensor's start, with -1 outside it, and from shared address 0.
+    A store is clipped to whole 16-byte pieces, so it also has slots for the rest of a row's last piece.
     """
     at, size = whole_numbers("The box's coordinates", at), tensor_map.element_bytes
     _check_start(tensor_map, at, shared_address, store)
-    indices = np.indices(tensor_map.box)
+    indices, (*outer, row) = np.indices(tensor_map.box), tensor_map.shape
+    extents = *outer, row + (-row % (PIECE // size) if store else 0)
     slots, inside = np.zeros(tensor_map.box, np.int64), np.ones(tensor_map.box, bool)
-    for index, start, extent, stride in zip(indices, at, tensor_map.shape, tensor_map.byte_strides, strict=True):
+    for index, start, extent, stride in zip(indices, at, extents, tensor_map.byte_strides, strict=True):
         inside &= (index + start >= 0) & (index + start < extent)
         slots += (index + start) * (stride // size)
     rows = np.arange(prod(tensor_map.box[:-1])).reshape(*tensor_map.box[:-1], 1)
