@@ -12,7 +12,7 @@ from mmaviz.analysis.findings import Finding, Remedy
 from mmaviz.arrays import distinct
 from mmaviz.machine.banks import Access
 from mmaviz.machine.multiply import arithmetic
-from mmaviz.machine.trace import CopyStep, MoveStep, MultiplyStep, Step, Trace
+from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, Step, Trace
 from mmaviz.words import count, numbered
 
 
@@ -64,6 +64,11 @@ def _(step: CopyStep, trace: Trace) -> Verdict:
         step.facts,
         f"Layouts {step.form.layout_evidence}.",
     )
+
+
+@verdict.register
+def _(step: LayoutStep, trace: Trace) -> Verdict:
+    return Verdict("plain", step.headline, step.facts)
 
 
 def place_name(step: Step, role: str) -> str:

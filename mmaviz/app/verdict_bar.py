@@ -38,9 +38,15 @@ class VerdictBar(QWidget):
         for at, button in enumerate(self.fix_buttons):
             button.setObjectName("fix")
             button.clicked.connect(partial(self._press, at))
+        self.remedy_buttons = [style.button("Correct") for _ in range(2)]
+        for at, button in enumerate(self.remedy_buttons):
+            button.setObjectName("fix")
+            button.clicked.connect(partial(self._remedy, at))
         self.more = style.button("More fixes", "The whole ranking: fewest wavefronts first, then least memory")
         self.more.clicked.connect(self._list_fixes)
-        self._layout = style.boxed(self, self.text, 1, *self.fix_buttons, self.more, margins=(12, 2, 8, 2))
+        self._layout = style.boxed(
+            self, self.text, 1, *self.remedy_buttons, *self.fix_buttons, self.more, margins=(12, 2, 8, 2)
+        )
         self.setFixedHeight(44)
 
     def refresh(self, theme: Theme) -> None:
@@ -50,6 +56,12 @@ class VerdictBar(QWidget):
         self._shown = key
         said = Verdict("bad", "", "") if session.problem else run_verdict(session.run, session.index)
         self._said = said, theme
+        for at, button in enumerate(self.remedy_buttons):
+            button.setVisible(at < len(said.remedies))
+        for button, remedy in zip(self.remedy_buttons, said.remedies, strict=False):
+            button.setText(remedy.title)
+            change = f"The index becomes {remedy.index}." if remedy.index else f"Changes step {remedy.step + 1}."
+            style.described(button, remedy.title, change)
         searched = isinstance(step, MoveStep) and not (session.problem or session.run.other) and has_conflicts(step)
         self.finder.request(
             (session.document, session.run, step.tile) if isinstance(step, MoveStep) and searched else None
@@ -114,6 +126,12 @@ class VerdictBar(QWidget):
     def _press(self, at: int) -> None:
         if at < len(self._on_buttons):
             self._apply(self._on_buttons[at])
+
+    def _remedy(self, at: int) -> None:
+        from mmaviz.scene.remedies import with_remedy
+
+        for remedy in self._said[0].remedies[at : at + 1] if self._said else ():
+            self.session.edit(remedy.title, with_remedy(self.session.document, self.session.run, remedy))
 
     def _apply(self, fix: Fix) -> None:
         if fix in self._ranking.fixes:

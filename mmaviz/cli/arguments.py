@@ -10,6 +10,7 @@ COMMANDS = {
     "gallery": "list the example scenes",
     "where": "say which lane holds an element, or what a lane holds",
     "check": "check that each multiply and store gets the elements it needs; exits 1 on an error",
+    "layout": "read a CuTe, Triton or C layout, name it and write it in the other notations; or convert it",
     "banks": "count the wavefronts of a load or store, and find fixes for its conflicts",
 }
 _FIRST_SIGHT = "ldmatrix.x4 (lane % 16) * 32 + (lane / 16) * 8"
@@ -53,6 +54,14 @@ def command_parser(name: str) -> ArgumentParser:
     parser.add_argument("--json", action="store_true", help="print JSON")
     if name == "check":
         parser.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET)
+    if name == "layout":
+        parser.add_argument("text", metavar="LAYOUT", help="as it was printed, or - for standard input")
+        parser.add_argument("--to", metavar="LAYOUT", help="say what converting to this takes; also 'A of m16n8k16'")
+        parser.add_argument("--shape", help="such as 16x16")
+        parser.add_argument("--dtype", metavar="TYPE", help="such as f16")
+        parser.add_argument("--kind", choices=("memory", "thread-value"))
+        parser.add_argument("--unit", choices=("elements", "bytes"), help="what the swizzle acts on")
+        parser.add_argument("--part", help="which of several layouts in the text")
     if name == "list":
         parser.add_argument("words", nargs="*", metavar="WORD", help="only those that mention every word")
     if name in ("where", "banks"):

@@ -4,6 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mmaviz.analysis.comparison import comparison_verdict, differing, fix_verdict
+from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.figure.shapes import Measure
 from mmaviz.figure.sheet import Sheet, compose, shown_step
@@ -49,11 +50,18 @@ def _checked(said: Verdict, run: Run, index: int) -> Verdict:
     if errors and finding not in errors:
         pointer = f"Step {errors[0].step + 1} has an error: {errors[0].headline}"
         return replace(said, tone="bad" if said.tone == "bad" else "plain", detail=f"{said.detail} {pointer}")
+    if not run.findings and said.tone == "good" and _feeds_multiply(run, index):
+        return replace(said, detail=f"{said.detail} The mma gets the elements that it needs.")
     if finding and finding.remedies:
         from mmaviz.scene.remedies import tried
 
         finding = tried(run, finding)
     return with_finding(said, finding, len(errors[1:])) if finding else said
+
+
+def _feeds_multiply(run: Run, index: int) -> bool:
+    step = run.trace.steps[index]
+    return isinstance(step, MoveStep) and not step.access.form.store and bool(related_multiply(run.trace, index))
 
 
 def run_verdict(run: Run, index: int) -> Verdict:

@@ -60,6 +60,8 @@ class Run(Struct, frozen=True, eq=False, dict=True):
 
 
 def build(document: Document) -> Run:
+    if document.layout is not None:
+        return _layout_run(document)
     expanded = expand(document)
     try:
         written, expanded = expanded.steps, _bound(expanded)
@@ -77,6 +79,18 @@ def build(document: Document) -> Run:
     except Error as error:
         raise SceneError(f"In the comparison: {error}", ("compare",)) from None
     return Run(expanded, runner.machine.trace, inputs, other, written)
+
+
+def _layout_run(document: Document) -> Run:
+    from mmaviz.scene.layouts import TILE, run_layout
+
+    for key in ("instruction", "steps", "compare", "dtype", *ADDRESS_KEYS):
+        if getattr(document, key):
+            raise SceneError(f"A scene with a 'layout' takes no '{key}'.", (key,))
+    trace = run_layout(document).machine.trace
+    check_view(document.view, trace)
+    steps = (StepKeys(run=trace.steps[0].form.name),)
+    return Run(replace(document, tiles={TILE: TileKeys(), **document.tiles}, steps=steps), trace, {TILE: TILE}, None, steps)
 
 
 def check_view(view: View, trace: Trace) -> None:

@@ -13,7 +13,4 @@ steps:
     b: fb
     c: 0
     into: ["d[2]", "d[3]", "d[0]", "d[1]"]
-    caption: >-
-      Reversing A's registers swaps its row halves, and rotating D's swaps them back.
-      It also swaps A's halves along k, so the product is wrong unless B's two registers swap too.
 view: {step: 3, color: register, panels: [registers, tiles]}

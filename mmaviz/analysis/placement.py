@@ -1,0 +1,147 @@
+"""Where in its matrix each element of an operand belongs, with results placed by what was multiplied."""
+
+import numpy as np
+from msgspec import Struct
+
+from mmaviz.arrays import Array, distinct
+from mmaviz.machine.data import NOTHING, Matrices, Matrix
+
+
+class Axes(Struct, frozen=True, eq=False):
+    """An operand made of whole lines of a matrix: the line that each of its rows and columns is."""
+
+    rows: Array
+    columns: Array
+    transposed: bool = False
+    source: object = None
+
+    @property
+    def in_order(self) -> bool:
+        return consecutive(self.rows) and consecutive(self.columns)
+
+    @property
+    def coordinates(self) -> tuple[Array, Array]:
+        """The row and the column in the matrix, for each place of the operand."""
+        rows, columns = np.broadcast_arrays(self.rows[:, None], self.columns)
+        return (columns, rows) if self.transposed else (rows, columns)
+
+
+class Placed(Struct, frozen=True, eq=False):
+    elements: Array
+    rows: Array
+    columns: Array
+    known: Array
+    """False for what a copy filled in, which is right anywhere."""
+    whole: Array
+    """[row, column]: the identities of the matrix that they are part of."""
+    source: object
+
+    def axes(self) -> Axes | None:
+        """None where a row or a column of the operand mixes lines of the matrix."""
+        for transposed in (False, True):
+            down, across = (self.columns, self.rows) if transposed else (self.rows, self.columns)
+            rows, columns = down[:, 0], across[0]
+            if not self.known.all():
+                i, j = np.argwhere(self.known)[0]
+                rows, columns = np.arange(len(rows)) + down[i, j] - i, np.arange(len(columns)) + across[i, j] - j
+            if not self.differs(axes := Axes(rows, columns, transposed, self.source)).any():
+                return axes
+        return None
+
+    def differs(self, axes: Axes) -> Array:
+        rows, columns = axes.coordinates
+        return np.asarray(((rows != self.rows) | (columns != self.columns)) & self.known)
+
+    def windows(self, transposed: bool) -> list[Axes]:
+        """The windows that it may have been meant to be, likeliest first."""
+        down, across = (each[self.known] for each in (self.rows, self.columns)[:: -1 if transposed else 1])
+        height, width = self.elements.shape
+        corners = [(down.min(), across.min())] * bool(np.ptp(down) == height - 1 and np.ptp(across) == width - 1)
+        corners += zip((down // height * height).tolist(), (across // width * width).tolist(), strict=True)
+        return [
+            Axes(row + np.arange(height), column + np.arange(width), transposed, self.source)
+            for row, column in list(dict.fromkeys(corners))[:8]
+        ]
+
+    def needs(self, axes: Axes) -> Array:
+        """The identities in that window, and NOTHING past the matrix's edge."""
+        rows, columns = axes.coordinates
+        inside = (rows < self.whole.shape[0]) & (columns < self.whole.shape[1])
+        return np.where(inside, self.whole[rows * inside, columns * inside], NOTHING)
+
+
+def consecutive(lines: Array) -> bool:
+    return bool((np.diff(lines) == 1).all())
+
+
+def in_step(first: Array, second: Array) -> bool:
+    """Whether two lists of lines differ only in where they start."""
+    return bool(np.ptp(first - second) == 0)
+
+
+def is_shifted(rows: Array, columns: Array, other_rows: Array, other_columns: Array) -> bool:
+    return in_step(rows, other_rows) and in_step(columns, other_columns)
+
+
+class Origins:
+    def __init__(self, matrices: Matrices) -> None:
+        self.matrices = matrices
+        self.results: dict[Matrix, Axes] = {}
+        """The rows of A and the columns of B that each result is the product of."""
+
+    def matrices_in(self, elements: Array) -> list[Matrix]:
+        """In the order in which they appear, fillers left out."""
+        which = self.matrices.coordinates(elements[elements >= 0])[0]
+        found = (self.matrices.all[at] for at in which[np.sort(np.unique(which, return_index=True)[1])])
+        return [matrix for matrix in found if not matrix.is_filler]
+
+    def place(self, elements: Array, k_axis: int = 1) -> Placed | None:
+        """None where they come from matrices that nothing relates."""
+        groups: dict[object, list[Matrix]] = {}
+        for matrix in self.matrices_in(elements):
+            source = self.results[matrix].source if matrix in self.results else matrix
+            clash = any(self._overlap(matrix, other) for other in groups.get(source, ()))
+            groups.setdefault(matrix if clash else source, []).append(matrix)
+        pieces = [self._piece(elements, group, source) for source, group in groups.items()]
+        return pieces[0] if len(pieces) == 1 else _joined(pieces, k_axis) if pieces else None
+
+    def _overlap(self, first: Matrix, second: Matrix) -> bool:
+        one, other = self.results[first], self.results[second]
+        return bool(set(one.rows) & set(other.rows) and set(one.columns) & set(other.columns))
+
+    def _piece(self, elements: Array, group: list[Matrix], source: object) -> Placed:
+        rows, columns, known = np.zeros_like(elements), np.zeros_like(elements), np.zeros(elements.shape, bool)
+        results = [self.results[matrix] for matrix in group if matrix in self.results]
+        whole = group[0].ids
+        if results:
+            shape = max(each.rows.max() for each in results) + 1, max(each.columns.max() for each in results) + 1
+            whole = np.full(shape, NOTHING)
+        for matrix in group:
+            own = (elements >= matrix.first) & (elements < matrix.first + matrix.patterns.size)
+            row, column = np.divmod(elements[own] - matrix.first, matrix.shape[1])
+            if axes := self.results.get(matrix):
+                row, column = axes.rows[row], axes.columns[column]
+                whole[axes.coordinates] = matrix.ids
+            rows[own], columns[own], known[own] = row, column, True
+        return Placed(elements, rows, columns, known, whole, source)
+
+
+def _joined(pieces: list[Placed], k_axis: int) -> Placed | None:
+    """Unrelated matrices lie side by side in the order in which they appear, along k if they fit that way."""
+    elements, known = pieces[0].elements, np.any([piece.known for piece in pieces], axis=0)
+    source = tuple(piece.source for piece in pieces)
+    if all(piece.axes() for piece in pieces):
+        rows, columns = np.indices(elements.shape)
+        return Placed(elements, rows, columns, known, elements, source)
+    lines = [(distinct(piece.rows[piece.known]), distinct(piece.columns[piece.known])) for piece in pieces]
+    for axis in (k_axis, 1 - k_axis):
+        sizes = [len(each[axis]) for each in lines]
+        if sum(sizes) != elements.shape[axis] or any(len(each[1 - axis]) != elements.shape[1 - axis] for each in lines):
+            continue
+        at = np.zeros((2, *elements.shape), int)
+        for piece, own, start in zip(pieces, lines, np.cumsum(sizes) - sizes, strict=True):
+            for side, has in enumerate((piece.rows, piece.columns)):
+                at[side][piece.known] = np.searchsorted(own[side], has[piece.known]) + start * (side == axis)
+        whole = np.concatenate([piece.whole[np.ix_(*own)] for piece, own in zip(pieces, lines, strict=True)], axis)
+        return Placed(elements, at[0], at[1], known, whole, source)
+    return None

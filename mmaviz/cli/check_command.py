@@ -1,0 +1,30 @@
+"""mmaviz check"""
+
+import json
+from argparse import Namespace
+
+from mmaviz.analysis.findings import Finding
+from mmaviz.api.scenes import open_scene
+
+
+def run(options: Namespace) -> int:
+    found = {target: open_scene(target, options.arch).findings for target in options.targets}
+    if options.json:
+        print(json.dumps([_row(target, each) for target, findings in found.items() for each in findings], indent=1))
+    else:
+        for target, findings in found.items():
+            lines = [f"{target}: step {each.step + 1}: {each.severity}: {each.message}" for each in findings]
+            print("\n".join(lines) or f"{target}: no findings")
+    return int(any(each.severity == "error" for findings in found.values() for each in findings))
+
+
+def _row(target: str, finding: Finding) -> dict[str, object]:
+    return {
+        "scene": target,
+        "step": finding.step + 1,
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "message": finding.message,
+        "misplaced": finding.misplaced,
+        "remedies": [{"title": each.title, "index": each.index} for each in finding.remedies],
+    }
