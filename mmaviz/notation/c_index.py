@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -56,6 +57,16 @@ def evaluate(text: str | int, variables: Mapping[str, Array], live: Array | None
 def constant_value(text: str) -> int:
     """The exact value of an expression without variables."""
     return int(_exact(text, {}, np.ones(1, bool))[0])
+
+
+def plain_names(text: str) -> set[str] | None:
+    """The variables that `evaluate` needs for the text; None if it is not an expression that `evaluate` takes."""
+    variables: defaultdict[str, Array] = defaultdict(lambda: np.zeros(1, np.int64))
+    try:
+        _exact(text, variables, np.zeros(1, bool))
+    except Error:
+        return None
+    return set(variables)
 
 
 def _exact(source: str, variables: Mapping[str, Array], live: Array) -> Array:
@@ -121,9 +132,10 @@ class _Evaluator:
         return np.asarray(self.value(node, live)[0] != 0, bool)
 
     def variable(self, name: str) -> _Value:
-        values = self.variables.get("lane" if name in LANE_NAMES else name.replace(".", "_"))
-        if values is None:
-            raise Error(f"The formula uses {quoted(name)}, but it knows only {listed(list(self.variables))}.")
+        try:
+            values = self.variables["lane" if name in LANE_NAMES else name.replace(".", "_")]
+        except KeyError:
+            raise Error(f"The formula uses {quoted(name)}, but it knows only {listed(list(self.variables))}.") from None
         kind = variable_type(name)
         return _wrapped(np.atleast_1d(values).astype(np.int64, copy=False), kind), kind
 

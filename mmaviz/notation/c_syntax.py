@@ -157,7 +157,8 @@ class Parser:
         if self.peek().text != "(":
             return False
         if self.is_type(self.peek(1)):
-            return self.peek(2).text not in ("(", "{")
+            after = self.peek(2)
+            return after.kind == "name" or after.text in (")", "*", "&")
         return self.peek(1).kind == "name" and (self.peek(2).text, self.peek(3).text) == ("*", ")")
 
     def primary(self) -> Node:
@@ -195,8 +196,11 @@ class Parser:
             if items and not self.accept(","):
                 raise self.expected(f"',' or '{closing}'")
             with self.nested():
-                items.append(self.binary(PRECEDENCE["+"]) if closing == ">" else self.expression())
+                items.append(self.template_argument() if closing == ">" else self.expression())
         return tuple(items)
+
+    def template_argument(self) -> Node:
+        return self.binary(PRECEDENCE["<<"])
 
     def postfix(self, node: Node) -> Node:
         while True:

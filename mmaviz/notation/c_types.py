@@ -43,7 +43,7 @@ _OTHER_SIZES = {"uint128_t": 16, "tfloat32_t": 4, "__nv_fp8_e4m3": 1, "__nv_fp8_
 
 def integer_type(name: str) -> Integer | None:
     words = set(name.split())
-    if not words <= INTEGER_WORDS:
+    if not words or not words <= INTEGER_WORDS:
         return _TYPEDEFS.get(name)
     return Integer(
         64 if "long" in words else 16 if "short" in words else 8 if "char" in words else 32, "unsigned" not in words
