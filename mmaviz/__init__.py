@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mmaviz.errors import Error
 
 if TYPE_CHECKING:
+    from mmaviz.api.conversions import convert
     from mmaviz.api.instructions import Instruction, bank_access, instruction
     from mmaviz.api.layouts import Ambiguous, Layout, read_layout
     from mmaviz.api.scenes import Scene, load_scene
@@ -18,6 +19,7 @@ __all__ = [
     "Layout",
     "Scene",
     "bank_access",
+    "convert",
     "instruction",
     "load_scene",
     "read_layout",
@@ -31,6 +33,7 @@ _HOMES = {
     "Ambiguous": "layouts",
     "Layout": "layouts",
     "read_layout": "layouts",
+    "convert": "conversions",
     "Scene": "scenes",
     "load_scene": "scenes",
 }

@@ -97,8 +97,8 @@ def _swizzle_mode(layout: Layout) -> str | None:
 
 def _lines(offsets: Array) -> str | None:
     for line, table in (("row", offsets), ("column", offsets.T)):
-        lines, length = table.shape
-        pitch = int(table[1, 0] - table[0, 0]) if lines > 1 else length
+        lines, length = map(int, table.shape)
+        pitch: int = int(table[1, 0] - table[0, 0]) if lines > 1 else length
         if pitch >= length and np.array_equal(
             table - table[0, 0], np.arange(lines)[:, None] * pitch + np.arange(length)
         ):

@@ -23,7 +23,7 @@ def formula(table: Array, names: Sequence[str], tile: TileLayout | None = None) 
         return found
     linear = _xor_formula(table, names)
     tile = tile or (None if linear else tile_of(table))
-    return min(filter(None, [linear, tile and _strided_formula(tile, names)]), key=len, default=None)
+    return min(filter(None, [linear, _strided_formula(tile, names) if tile else None]), key=len, default=None)
 
 
 def _field(name: str, divisor: int, modulus: int | None, factor: int) -> str:

@@ -22,7 +22,5 @@ def write_tile_layout(layout: TileLayout) -> str:
         return "(" + ",".join(f"({mode})" if "," in mode else mode for mode in modes) + ")"
 
     swizzle = layout.swizzle
-    if not isinstance(swizzle, Swizzle):
-        raise Error(f"CuTe has no Swizzle<B,M,S> for {swizzle}.")
     name = f"Sw<{swizzle.bits},{swizzle.base},{swizzle.shift}>" if isinstance(swizzle, Swizzle) else str(swizzle)
     return f"{f'{name} o ' * bool(swizzle)}{f'{layout.start} o ' * bool(layout.start)}{side(0)}:{side(1)}"

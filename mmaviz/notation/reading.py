@@ -16,12 +16,12 @@ KINDS = ("memory", "thread-value")
 UNITS = ("elements", "bytes")
 
 _CUTE = re.compile(
-    r"[\d)]\s*\)\s*:\s*\(|\A\s*_?\d+\s*:\s*_?\d|\A\s*\([\d_,() ]+:|\b(?:Sw|S|Swizzle)\s*<[^<>]{5,40}>\s*[o∘◦_]"
+    r"(?:,\s*_?\d+|_\d+)[\s)]{1,40}:\s*\(|\A\s*_?\d+\s*:\s*_?\d|(?:\A|\bo)\s*\([\d_,() ]{1,999}:|\b(?:Sw|S|Swizzle)\s*<[^<>]{5,40}>\s*[o∘◦_]"
     r"|\b(?:Composed)?Layout\s*<|\bLayout_(?:K|MN)_\w+_Atom\b|\b(?:make_(?:ordered_)?layout|tile_to_shape)\s*\("
     r"|Layout[ABC]?_TV\b|\bTV Layout\b|\b(?:Sw|S)<|\bcomposition\s*\("
 )
 _NOT_A_LAYOUT = re.compile(r"\b(?:__)?asm(?:__)?\b|\b(?:Tiled_?MMA|MMA_Atom|Copy_Atom)\s*<|\bmake_tiled_\w+\s*\(")
-_C_LAYOUT = re.compile(r"\b(?:row|r|column|col|c)\b")
+_C_LAYOUT = re.compile(r"\b(?:row|r|column|col|c)\b\s*(?:[-+*/%^&|<>=?)\];]|\Z)")
 
 
 def looks_like_layout(text: str) -> bool:
