@@ -122,7 +122,8 @@ def test_arguments_override_the_type():
 
 
 def test_the_older_shared_is_the_same_as_its_successors():
-    older = "!tt.memdesc<64x128xf16, #triton_gpu.shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0], hasLeadingOffset = %s}>>"
+    keys = "vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0], hasLeadingOffset = %s"
+    older = f"!tt.memdesc<64x128xf16, #triton_gpu.shared<{{{keys}}}>>"
     nvmma = "#ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>"
     for flag, newer in (("false", SWIZZLED), ("true", nvmma)):
         assert np.array_equal(read_triton(older % flag).offsets, read_triton(newer, (64, 128)).offsets)
@@ -162,6 +163,12 @@ def test_a_large_staged_tile_is_within_the_limits():
         (f"tensor<48x64xf16, {BLOCKED}>", "power of two"),
         (f"tensor<64xf16, {BLOCKED}>", "rank"),
         ("#ttg.amd_mfma<{version = 3}>", "Unknown Triton layout"),
+        (
+            "tensor<64x2x8xf16, #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = true, "
+            "elementBitWidth = 16, rank = 3}>>",
+            "only with two axes",
+        ),
+        pytest.param("#ttg.blocked<{" + "key = 1, " * 10_000, "limit", id="wide"),
         ("tensor<64x64xf16>", "No Triton layout"),
         (f"tensor<65536x65536xf16, {BLOCKED}>", "limit"),
         (BLOCKED.replace("[4, 1]", "[1073741824, 1]"), "limit"),

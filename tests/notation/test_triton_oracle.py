@@ -101,12 +101,10 @@ def nvmma_shared(rng):
     padded = bits == 8 and width == 128 and rng.random() < 0.5
     line = max(8 * width // bits, 16) << rng.choice([0, 0, 1, 2] if width else [0, 1, 5])
     shape = [8 << rng.choice([0, 1, 2, 3, 6] if line <= 64 else [0, 1]), line]
-    if rng.random() < 0.2:
+    if not transposed and rng.random() < 0.4:  # A transposed one with three axes is refused.
         shape.insert(0, 2)
-    return gl.NVMMASharedLayout(width, bits, len(shape), transposed, padded), [
-        line,
-        *shape[:-1],
-    ] if transposed else shape
+    layout = gl.NVMMASharedLayout(width, bits, len(shape), transposed, padded)
+    return layout, shape[::-1] if transposed else shape
 
 
 def shared_linear(rng):
@@ -181,7 +179,8 @@ def test_triton_parses_what_we_write(builder, context, tmp_path, make):
         ours = read_triton(printed(builder, layout, shape))
         if written := write_triton(ours):
             warps = ours.fragment.threads // 32 if ours.fragment else 4
-            module = f'module attributes {{"ttg.num-warps" = {warps} : i32}} {{ tt.func private @f(%x: {written}) {{ tt.return }} }}'
+            function = f"tt.func private @f(%x: {written}) {{ tt.return }}"
+            module = f'module attributes {{"ttg.num-warps" = {warps} : i32}} {{ {function} }}'
             (path := tmp_path / "written.ttgir").write_text(module)
             again = read_triton(str(native.ir.parse_mlir_module(str(path), context)))
             assert np.array_equal(*(each.offsets if each.tile else each.coords for each in (again, ours))), written

@@ -9,6 +9,7 @@ from mmaviz.notation.triton.attribute import MAX_RANK, Alias, Attribute, Candida
 from mmaviz.notation.triton.bases import Shape
 
 MAX_DEPTH = 16
+MAX_ITEMS = 64
 MAX_TOKENS = 200_000
 
 DIALECT = r"#?\b(?:ttg|triton_gpu|ttng|triton_nvidia_gpu)\."
@@ -68,8 +69,10 @@ class Scanner:
         raise Error(f"Expected {what} at {place(self.text, self.at)}, but found {found}.")
 
     def _items(self, item: Callable[[], Item], closer: str) -> tuple[Item, ...]:
-        items = []
+        items: list[Item] = []
         while not self._take(re.escape(closer)):
+            if len(items) == MAX_ITEMS:
+                raise Error(f"The list is past the limit of {MAX_ITEMS} items at {place(self.text, self.at)}.")
             items.append(item())
             if self._expect(f",|{re.escape(closer)}", f"',' or '{closer}'") == closer:
                 break
