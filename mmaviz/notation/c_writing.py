@@ -21,7 +21,7 @@ def formula(table: Array, names: Sequence[str], tile: TileLayout | None = None) 
     """`tile`, where given, is a strided layout whose offsets are the table."""
     if found := affine_formula(table, names):
         return found
-    linear = _xor_formula(table, names)
+    linear = _xor_formula(table, names) or _padded_xor_formula(table, names)
     tile = tile or (None if linear else tile_of(table))
     return min(filter(None, [linear, _strided_formula(tile, names) if tile else None]), key=len, default=None)
 
@@ -63,6 +63,16 @@ def _xor_formula(table: Array, names: Sequence[str]) -> str | None:
         groups.append([term, *(other for group in touching for other in group)])
     texts = [" ^ ".join(term.text for term in group) for group in groups]
     return " + ".join(f"({text})" if "^" in text and len(texts) > 1 else text for text in texts)
+
+
+def _padded_xor_formula(table: Array, names: Sequence[str]) -> str | None:
+    """For lines at any pitch, each permuted within itself."""
+    for axis, name in enumerate(names):
+        starts = table.min(axis=1 - axis, keepdims=True)
+        outer = affine_formula(starts.ravel(), [name])
+        if outer and (inner := _xor_formula(table - starts, names)):
+            return f"{outer} + ({inner})"
+    return None
 
 
 def _runs(name: str, images: list[int]) -> list[_Term]:

@@ -12,11 +12,14 @@ from mmaviz.words import plain
 
 MAX_LENGTH = 1_000_000
 """Of any paste; each notation has its own limit too."""
+_SNIFFED = 20_000
+"""CuTe and C refuse longer text, so more of it need not be searched."""
 KINDS = ("memory", "thread-value")
 UNITS = ("elements", "bytes")
 
 _CUTE = re.compile(
-    r"(?:,\s*_?\d+|_\d+)[\s)]{1,40}:\s*\(|\A\s*_?\d+\s*:\s*_?\d|(?:\A|\bo)\s*\([\d_,() ]{1,999}:|\b(?:Sw|S|Swizzle)\s*<[^<>]{5,40}>\s*[o∘◦_]"
+    r"(?:,\s*_?\d+|_\d+)[\s)]{1,40}:\s*\(|\A\s*_?\d+\s*:\s*_?\d|(?:\A|\bo)\s*\([\d_,() ]{1,999}:"
+    r"|\b(?:Sw|S|Swizzle)\s*<[^<>]{5,40}>\s*[o∘◦_]"
     r"|\b(?:Composed)?Layout\s*<|\bLayout_(?:K|MN)_\w+_Atom\b|\b(?:make_(?:ordered_)?layout|tile_to_shape)\s*\("
     r"|Layout[ABC]?_TV\b|\bTV Layout\b|\b(?:Sw|S)<|\bcomposition\s*\("
 )
@@ -53,7 +56,7 @@ def read_layout(
         from mmaviz.notation.triton import read_triton
 
         layout = read_triton(text, size, element, part)
-    elif not _is_cute(text) and _C_LAYOUT.search(text):
+    elif not _is_cute(text) and _C_LAYOUT.search(text, 0, _SNIFFED):
         from mmaviz.notation.c_layout import read_c
 
         layout = read_c(text, size, element)
@@ -67,11 +70,12 @@ def read_layout(
 
 
 def _is_cute(text: str) -> bool:
-    return bool(_CUTE.search(text.replace("&lt;", "<").replace("&gt;", ">"))) and not _NOT_A_LAYOUT.search(text)
+    head = text[:_SNIFFED].replace("&lt;", "<").replace("&gt;", ">")
+    return bool(_CUTE.search(head)) and not _NOT_A_LAYOUT.search(head)
 
 
 def _is_triton(text: str) -> bool:
-    if not re.search(r"#|->|=|Layout\(", text):
+    if not any(sign in text for sign in ("#", "->", "=", "Layout(")):
         return False
     from mmaviz.notation.triton import looks_like_triton
 

@@ -65,6 +65,10 @@ def test_a_swizzle_that_cute_lacks_is_written_in_c_and_has_a_spelling_of_its_own
     assert read_tile_layout(write_tile_layout(tile)) == tile
 
 
+def test_padded_rows_with_an_xor_are_written_in_c():
+    assert notations_that_read_back(mmaviz.read_layout("r * 72 + (c ^ r % 8 * 8)", (16, 64))) == {"C"}
+
+
 def test_a_table_with_no_pattern_is_not_written():
     assert written(of_tile(TableLayout(np.random.default_rng(0).permutation(256).reshape(16, 16)))) == {}
 
