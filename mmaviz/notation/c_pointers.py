@@ -33,7 +33,7 @@ class Pointer:
             return size
         raise Error(
             f"The size of {name or f'an element of {self.array}'} is not known. "
-            f"Declare the array with its type, such as __shared__ half {self.array}[1024];"
+            f"Declare the array with its type, such as __shared__ half {self.array}[1024]."
         )
 
     def as_bytes(self) -> "Pointer":
@@ -47,7 +47,7 @@ class Pointer:
         for extent in self.rows:
             count = terms.binary("*", _signed(count), _signed(extent))
         pointer, scale = self, 1
-        if self.numeric:
+        if self.numeric or (count.size_of and not self.pointee):
             pointer = self.as_bytes()
         elif self.pointee != self.element or self.in_bytes:
             scale, size = self.bytes_in(self.pointee), size_of(self.element)

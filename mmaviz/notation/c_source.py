@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from mmaviz.notation.c_program import Program
 
 MAX_LENGTH = 20_000
-_CONSTANT = re.compile(r"[A-Z][A-Z0-9_]*|(\w+_)?k[A-Z]\w*|blockDim_[xyz]")
+_CONSTANT = re.compile(
+    r"[A-Z][A-Z0-9_]*|(\w+_)?k[A-Z]\w*|blockDim_[xyz]|(smem|shmem|shared)\w*(base|addr|ptr)\w*|base_addr"
+)
 
 
 @dataclass(frozen=True)

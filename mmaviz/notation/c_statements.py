@@ -1,7 +1,11 @@
 """Parses the statements around an index: declarations, loops, helper functions and asm blocks."""
 
+import re
+
 from mmaviz.notation.c_syntax import ATTRIBUTES, Node, Parser
 
+_TEMPLATE_CALL = re.compile(r"[\w:]+ < \w+( , \w+)* > \( [^()]*,")
+_ROW_POINTER = re.compile(r"\( \* \w+ \) \[")
 _LOOP_HINTS = ("CUTLASS_PRAGMA_UNROLL", "CUTLASS_PRAGMA_NO_UNROLL", "CUTE_UNROLL", "CUTE_NO_UNROLL")
 
 
@@ -46,7 +50,12 @@ class StatementParser(Parser):
             if self.accept("using", "typedef"):
                 self.alias(word)
                 return self.ended(Node("block", "", at))
+            if self.peek(1).text == "<" and _TEMPLATE_CALL.match(self.upcoming()):
+                self.templates.add(word)
             return self.declaration(()) if self.at_declaration() else self.ended(self.expressions())
+
+    def upcoming(self, ahead: int = 0) -> str:
+        return " ".join(token.text for token in self.tokens[self.index + ahead : self.index + 40])
 
     def ended(self, node: Node) -> Node:
         if self.peek().text != "}" and not self.accept(";", ""):
@@ -107,7 +116,7 @@ class StatementParser(Parser):
     def at_declaration(self) -> bool:
         first, second, third, fourth = map(self.peek, range(4))
         if self.is_type(first):
-            return second.text not in ("(", "{")
+            return second.text not in ("(", "{") or bool(_ROW_POINTER.match(self.upcoming(1)))
         if first.text in ("auto", *ATTRIBUTES) or ("::" in first.text and second.text == "<"):
             return first.text not in self.templates
         if first.kind != "name":
@@ -145,14 +154,22 @@ class StatementParser(Parser):
 
     def declarator(self, base: str, in_template: bool = False) -> Node:
         """Its parts are the type, which holds the array's extents, and the initial value if there is one."""
+        to_rows = self.peek().text == "(" and _ROW_POINTER.match(self.upcoming())
+        self.index += 2 * bool(to_rows)
         stars, name, extents = self.stars(), self.name(), []
+        if to_rows:  # `half (*p)[40]` is an array of its own, as `half p[][40]` is
+            self.expect(")")
+            extents.append(Node("number", "0", name.at))
         while self.accept("["):
             extents.append(Node("number", "0", name.at) if self.peek().text == "]" else self.expression())
             self.expect("]")
         self.skip_qualifiers()
         parts = [Node("type", base + stars, name.at, tuple(extents))]
         assigned = self.accept("=")
-        if self.peek().text == "{" and (extents or self.peek(1).text == "}" or self.peek(2).text == ","):
+        if to_rows and assigned:
+            while self.peek().text not in (";", ""):
+                self.take()
+        elif self.peek().text == "{" and (extents or self.peek(1).text == "}" or self.peek(2).text == ","):
             self.skip_brackets("{", "}")
         elif self.peek().text == "{":
             parts.append(self.operand())

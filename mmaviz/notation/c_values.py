@@ -149,7 +149,7 @@ class Values(ABC):
             raise self.fault(
                 node,
                 f"the row pitch of {row.array} is not known. "
-                f"Put its declaration first, such as __shared__ half {row.array}[16][64];",
+                f"Put its declaration first, such as __shared__ half {row.array}[16][64]",
             )
         pointer = replace(row, rows=row.rows[1:]) if owner.kind == "index" else self.address(owner)
         return pointer.moved("+", self.integer(index))
@@ -245,6 +245,12 @@ class Values(ABC):
         arguments = node.parts[1:]
         if node.text in ("min", "max") and len(arguments) == 2:
             return terms.extreme(node.text, *map(self.integer, arguments))
+        if (
+            node.text == "__shfl_sync"
+            and len(arguments) == 3
+            and "lane" not in (same := self.integer(arguments[1])).text
+        ):
+            return same  # every lane has it already
         if _TO_SHARED.fullmatch(node.text) and len(arguments) == 1:
             return replace(self.address(arguments[0]), numeric=True, shared=True, rows=())
         self.accesses += [(each, "") for each in map(self.attempt, arguments) if isinstance(each, Pointer)]

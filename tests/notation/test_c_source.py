@@ -92,6 +92,10 @@ def test_a_vector_store_in_a_loop_over_threads():
         ('int a = lane * 16; asm("ld.shared.b32 %0, [%1+4];" : "=r"(v) : "r"(a));', "lane * 16 + 4", "bytes"),
         ("half t[8][72]; load_matrix(regs, &t[lane][8]);", "lane * 72 + 8", "elements"),
         ("__device__ int f(int lane) { return lane * 3; }", "lane * 3", None),
+        ("smem_ptr + lane * 8 * sizeof(half)", "lane * 8 * 2", "bytes"),
+        ("half (*p)[40] = (half(*)[40])smem; ldsm<4>(r, &p[lane][8]);", "lane * 40 + 8", "elements"),
+        ("int w = __shfl_sync(0xffffffff, threadIdx.x / 32, 0); w * 512 + lane", "warp * 512 + lane", None),
+        ("for (int k = 0; k < K; k += 16) { int i = lane * 64 + k; }", "lane * 64 + k_pass * 16", None),
         (SWIZZLE, "(lane * 64) ^ (((lane * 64) >> 3) & 56)", "elements"),
     ],
 )
