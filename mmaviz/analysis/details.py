@@ -8,7 +8,7 @@ from mmaviz.analysis.selection import Selection
 from mmaviz.isa import targets
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.banks import PROFILER_FIGURES
-from mmaviz.machine.trace import MoveStep, Registers, Trace
+from mmaviz.machine.trace import LayoutStep, MoveStep, Registers, Trace
 from mmaviz.words import count, numbered
 
 _MOST_LISTED = 8
@@ -22,6 +22,17 @@ class Details(Struct, frozen=True):
 
 def step_details(trace: Trace, index: int) -> Details:
     step = trace.steps[index]
+    if isinstance(step, LayoutStep):
+        from mmaviz.analysis.step_layouts import step_layouts
+        from mmaviz.notation.writing import written
+
+        named = step_layouts(step)
+        forms = [
+            (f"{name} " * (len(named) > 1) + notation, text)
+            for name, each in named.items()
+            for notation, text in written(each).items()
+        ]
+        return Details(step.form.short_name, [], tuple(f"{key}: {text[:400]}" for key, text in forms))
     rows = [("runs on", targets.describe(step.form.targets))]
     if isinstance(step, MoveStep):
         rows += [(name, str(getattr(step.access, name))) for name in PROFILER_FIGURES]

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from mmaviz.analysis.collision import explanation, worst_collision
 from mmaviz.analysis.findings import Finding, Remedy
 from mmaviz.arrays import distinct
-from mmaviz.machine.banks import Access
+from mmaviz.machine.banks import Access, count_wavefronts
 from mmaviz.machine.multiply import arithmetic
 from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, Step, Trace
-from mmaviz.words import count, numbered
+from mmaviz.words import count, listed, numbered
 
 
 class Verdict(Struct, frozen=True):
@@ -30,8 +30,9 @@ def with_finding(said: Verdict, finding: Finding, others: int = 0) -> Verdict:
     if finding.severity == "error":
         slow = f" Also {said.headline}" * (said.tone == "bad")
         more = f" {count(others, 'more error')} in this scene." * bool(others)
-        detail = f"{finding.detail} {finding.example}".strip() + more
-        return Verdict("bad", finding.headline + slow, detail, said.evidence, finding.remedies)
+        detail = f"{finding.example} {finding.detail}".strip() + more
+        key = "Dots mark the misplaced elements. " * bool(finding.wrong)
+        return Verdict("bad", finding.headline + slow, detail, key + said.evidence, finding.remedies)
     if said.tone == "bad" or not finding.headline:
         return replace(said, detail=f"{said.detail} {finding.message}")
     tone: Literal["good", "plain"] = "good" if finding.kind == "harmless" else "plain"
@@ -48,7 +49,7 @@ def verdict(step: Step, trace: Trace) -> Verdict:
 
 @verdict.register
 def _(step: MoveStep, trace: Trace) -> Verdict:
-    said = access_verdict(step.access, trace.arch)
+    said = range_verdict(step.access, dict(zip(step.variant_names, step.variants, strict=True)), trace.arch)
     if step.form.layout_evidence == "documented":
         return replace(said, evidence="Layouts documented; wavefront counts modelled on those of 16-bit matrices.")
     return said
@@ -99,6 +100,24 @@ def _(step: MultiplyStep, trace: Trace) -> Verdict:
         detail = f"{work:,} multiply-adds. {detail}"
     return Verdict(
         "plain", headline, detail, f"Layouts {form.layout_evidence}; arithmetic on sm_{trace.arch} {rule.evidence}."
+    )
+
+
+def range_verdict(access: Access, variants: dict[str, Access], arch: int) -> Verdict:
+    """Of the worst access over the range of the free names, and of this one where there are none."""
+    if not variants:
+        return access_verdict(access, arch)
+    addresses = np.stack([each.addresses for each in variants.values()])
+    counts = count_wavefronts(access.form, addresses, access.active)
+    name, worst = list(variants.items())[int(counts.argmax())]
+    names = listed([part.partition(" =")[0] for part in name.split(", ")])
+    if counts.min() == counts.max():
+        said = access_verdict(access, arch)
+        return replace(said, headline=f"For every {names}: {said.headline[0].lower()}{said.headline[1:]}")
+    said = access_verdict(worst, arch)
+    here = f" Over the range it takes {counts.min()} to {counts.max()}; in the picture, {access.wavefronts}."
+    return replace(
+        said, headline=f"At {name}: {said.headline[0].lower()}{said.headline[1:]}", detail=said.detail + here
     )
 
 

@@ -1,5 +1,7 @@
 """Edits the address formula of a load or store as it is typed."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -9,9 +11,12 @@ from mmaviz.errors import Error
 from mmaviz.isa.moves import LaneMove
 from mmaviz.isa.types import TYPES
 from mmaviz.layout.formula import affine_formula
-from mmaviz.machine.trace import MoveStep
+from mmaviz.machine.trace import MoveStep, Tile
+from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys
-from mmaviz.scene.edits import with_dtype, with_formulas, with_view
+from mmaviz.scene.edits import with_dtype, with_formulas, with_tile, with_view
+from mmaviz.scene.pasting import with_code, with_free_names
+from mmaviz.scene.typed import read_base, read_tile_shape, shape_text
 
 _UNITS = {"index": "Index in elements", "address": "Address in bytes", "row": "Row and column"}
 _NO_FORMULAS = dict.fromkeys(("index", "address", "row", "column"))
@@ -28,8 +33,13 @@ class AddressBar(QWidget):
         self.formula = style.code_field("C expression in lane", "C in lane")
         self.column = style.code_field("Column, in C", "column")
         self.active = style.code_field("Which lanes are active, such as lane < 16 or 0xffff", "all lanes active")
-        self.active.setFixedWidth(170)
+        self.active.setFixedWidth(150)
         self.dtype = style.choice("Element type", {name: name for name in TYPES})
+        self.shape = style.code_field("The tile's rows × columns, and + any padding. Grey is a guess from the formula")
+        self.base = style.code_field("The tile's address in bytes")
+        for field, width in ((self.shape, 104), (self.base, 66)):
+            field.setFixedWidth(width)
+            field.returnPressed.connect(self._tile_typed)
         style.boxed(
             self,
             self.subject,
@@ -40,6 +50,10 @@ class AddressBar(QWidget):
             1,
             self.active,
             self.dtype,
+            style.label("tile", "note"),
+            self.shape,
+            style.label("at byte", "note"),
+            self.base,
             margins=(0, 0, 0, 0),
         )
         for field in (self.formula, self.column, self.active):
@@ -57,15 +71,16 @@ class AddressBar(QWidget):
         if self._shown == (key := (self.session.run, self.session.index)):
             return
         self._shown, target = key, self.target()
+        if target is not None:
+            self._show_tile(target[1].tile)
         if target is None or self._typing:
             return
         at, step = target
-        keys = self.session.run.expanded.steps[at]
+        keys = self.session.run.written[at]
         given = formula_keys(keys)
         self.subject.setText(f"{step.form.short_name} on {step.tile.name}")
         self.unit.view().setRowHidden(2, self.session.document.instruction is not None)  # type: ignore[attr-defined]
         style.choose(self.unit, given[0])
-        style.choose(self.dtype, step.tile.dtype.name)
         self.column.setVisible(len(given) == 2)
         self.active.setVisible(isinstance(step.form, LaneMove))
         for field, text in (
@@ -77,17 +92,51 @@ class AddressBar(QWidget):
             field.setCursorPosition(0)
             style.mark_faulty(field, False)
 
+    def _show_tile(self, tile: Tile) -> None:
+        style.choose(self.dtype, tile.dtype.name)
+        own = self.session.document.tiles.get(tile.name)
+        for field, text, given in (
+            (self.shape, shape_text(tile.layout), own and (own.layout or own.shape)),
+            (self.base, str(tile.base), own and own.base is not None),
+        ):
+            field.setPlaceholderText(text)
+            field.setText(text if given else "")
+
+    def _tile_typed(self) -> None:
+        """An empty field goes back to what the formula suggests."""
+        if target := self.target():
+            tile, document = target[1].tile, self.session.document
+            try:
+                changes: dict[str, Any] = {"base": read_base(self.base.text()) if self.base.text().strip() else None}
+                if self.shape.isModified():
+                    text = self.shape.text().strip()
+                    changes |= {
+                        "layout": write_tile_layout(read_tile_shape(text, tile.layout)) if text else None,
+                        "shape": None,
+                    }
+                self.session.edit("tile", with_tile(document, tile.name, **changes))
+            except Error as error:
+                self.session.refuse(str(error))
+
     def _typed(self) -> None:
         if target := self.target():
             unit = self.unit.currentData()
-            texts = {unit: self.formula.text(), "column": self.column.text() if unit == "row" else None}
-            document = with_formulas(
-                self.session.document, target[0], **_NO_FORMULAS | texts, active=self.active.text().strip() or None
-            )
-            document = with_view(document, step=target[0] + 1)
+            document = with_formulas(self.session.document, target[0], active=self.active.text().strip() or None)
             self._typing = True
             try:
-                good = self.session.edit(f"formula of step {target[0] + 1}", document, typing=True)
+                if unit == "row":
+                    texts = {"row": self.formula.text(), "column": self.column.text()}
+                    document = with_free_names(with_formulas(document, target[0], **_NO_FORMULAS | texts))
+                else:
+                    document = with_code(document, target[0], self.formula.text(), unit)
+                if good := self.session.edit(
+                    f"formula of step {target[0] + 1}", with_view(document, step=target[0] + 1), typing=True
+                ):
+                    # Code can say what it counts, and of which type.
+                    style.choose(self.unit, formula_keys(self.session.run.written[target[0]])[0])
+            except Error as error:
+                good = False
+                self.session.refuse(str(error))
             finally:
                 self._typing = False
             for field in (self.formula, self.column, self.active):
@@ -99,7 +148,7 @@ class AddressBar(QWidget):
         """
         target = self.target()
         self.column.setVisible(self.unit.currentData() == "row")
-        if target and not self.session.problem:
+        if target and not self.session.problem and not self.session.document.variables:
             try:
                 self.formula.setText((texts := _formulas(target[1], self.unit.currentData()))[0])
                 self.column.setText(texts[-1])

@@ -72,6 +72,7 @@ def build_menus(window: "Window") -> QMenu:
     _add(edit, "&Search", partial(_focus, window.search), "Ctrl+L", "Ctrl+F")
     _add(edit, "&Browse the catalogue…", window.browse, "Ctrl+B")
     _add(edit, "Address &formula", partial(_focus, window.address.formula), "Ctrl+I")
+    _add(edit, "&Write as code…", window.write_as_code, "Ctrl+K")
     _add(edit, "&Clear the selection", window.escape, "Esc")
 
     view = bar.addMenu("&View")

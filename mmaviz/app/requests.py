@@ -16,14 +16,23 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep
 from mmaviz.scene.blocks import split_block
 from mmaviz.scene.build import build
-from mmaviz.scene.edits import with_formulas
+from mmaviz.scene.defaults import ADDRESS_KEYS
+from mmaviz.scene.edits import with_view
 from mmaviz.scene.gallery import gallery
-from mmaviz.scene.opening import DESCRIPTOR, Opened, open_target, split_formula
+from mmaviz.scene.opening import Opened, open_target
+from mmaviz.scene.pasting import with_code
+from mmaviz.scene.reading import DESCRIPTOR, layout_document, split_formula
 from mmaviz.scene.schema import FORMAT, Document, View
 from mmaviz.words import plain
 
 
-def answer(session: Session, text: str, formula_step: int | None, may_discard: Callable[[], bool]) -> None:
+def answer(
+    session: Session,
+    text: str,
+    formula_step: int | None,
+    may_discard: Callable[[], bool],
+    settle: Callable[[Document], Document | None],
+) -> None:
     """Raises where the text makes no sense. `formula_step` is the step that a lone formula would go to."""
     text = plain(text)
     if looks_like_selection(text):
@@ -33,32 +42,31 @@ def answer(session: Session, text: str, formula_step: int | None, may_discard: C
         if may_discard():
             session.open(open_target(text))
     elif DESCRIPTOR.fullmatch(text):
-        step = session.step
-        if (
-            isinstance(step, MultiplyStep)
-            and "b" in step.stored
-            and (int(text.rstrip("uUlL"), 16) >> 46 & 1) != bool(step.registers)
-        ):
-            option = next(
-                each for each in options_of(session.document, session.run, session.index) if each.name == "B descriptor"
-            )
-            session.edit("descriptor", option.change(text))
-        elif (opened := open_target(text)) and may_discard():
-            session.open(opened)
+        _descriptor(session, text, may_discard)
+    elif layout := layout_document(text):
+        if settled := settle(layout):
+            _replace(session, "layout", settled, may_discard)
     else:
-        instruction, formula = split_formula(text)
-        if instruction or not formula:
-            _pick(session, instruction, formula, may_discard)
+        instruction, code = split_formula(text)
+        if instruction or not code:
+            _pick(session, instruction, code, may_discard)
         elif formula_step is None:
-            raise Error(f"Name a load or store before the formula, as in: ldmatrix.x4 {formula[:80]}")
+            raise Error(f"Name a load or store before the formula, as in: ldmatrix.x4 {code[:80]}")
         else:
-            session.edit(
-                "formula",
-                with_formulas(session.document, formula_step, index=formula, address=None, row=None, column=None),
-            )
+            session.edit("formula", with_view(with_code(session.document, formula_step, code), step=formula_step + 1))
 
 
-def _pick(session: Session, text: str, formula: str | None, may_discard: Callable[[], bool]) -> None:
+def _descriptor(session: Session, text: str, may_discard: Callable[[], bool]) -> None:
+    """It goes to the step on view, if that reads descriptors of its kind."""
+    step, for_tcgen05 = session.step, bool(int(text.rstrip("uUlL"), 16) >> 46 & 1)
+    if isinstance(step, MultiplyStep) and "b" in step.stored and for_tcgen05 != bool(step.registers):
+        options = options_of(session.document, session.run, session.index)
+        session.edit("descriptor", next(each for each in options if each.name == "B descriptor").change(text))
+    elif (opened := open_target(text)) and may_discard():
+        session.open(opened)
+
+
+def _pick(session: Session, text: str, code: str | None, may_discard: Callable[[], bool]) -> None:
     from mmaviz.isa.names import hints
 
     text, block = split_block(text)
@@ -67,7 +75,9 @@ def _pick(session: Session, text: str, formula: str | None, may_discard: Callabl
     name = text if isinstance(form, Mma) and form.threads > WARP and hints(text) else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
     view = View(color=old.view.color) if not old.title else View()
-    document = Document(format=FORMAT, instruction=name, block=block, arch=arch, index=formula, view=view)
+    document = Document(format=FORMAT, instruction=name, block=block, arch=arch, view=view)
+    if code:
+        document = with_code(document, 0, code)
     if (
         session.unsaved
         and old.instruction
@@ -76,16 +86,17 @@ def _pick(session: Session, text: str, formula: str | None, may_discard: Callabl
         and not session.opened.path
     ):
         # A formula of the user's own goes along to the next load or store.
-        kept = (
-            document
-            if formula
-            else replace(document, dtype=old.dtype, index=old.index, address=old.address, active=old.active)
-        )
-        if session.edit(form.short_name, kept):
+        own = {key: getattr(old, key) for key in ("dtype", "variables", *ADDRESS_KEYS)}
+        if session.edit(form.short_name, document if code else replace(document, **own)):
             return
+    _replace(session, form.short_name, document, may_discard)
+
+
+def _replace(session: Session, what: str, document: Document, may_discard: Callable[[], bool]) -> None:
+    """As an edit, so that it can be undone and what was typed counts as unsaved; but never as an edit of a file."""
     build(document)
     if may_discard():
         if session.opened.path or session.opened.original:
-            bare = replace(document, index=None)
+            bare = Document(format=FORMAT, instruction=document.instruction, layout=document.layout)
             session.open(Opened(bare, build(bare)))
-        session.edit(form.short_name, document)
+        session.edit(what, document)

@@ -26,7 +26,7 @@ class SearchBox(style.Field):
                 "gallery name; or what to select, such as A[1,3] (Ctrl+L)"
             ),
         )
-        self.setPlaceholderText("Type an instruction, such as ldmatrix.x4 or m16n8k16")
+        self.setPlaceholderText("Type an instruction, or paste index code or a layout")
         self.setFont(qt_font(14, False, True))
         self.setMaxLength(MAX_LENGTH + 1)
         self._suggestions = QStringListModel(self)

@@ -57,7 +57,13 @@ class Session(QObject):
         if self.opened.path:
             return now != saved
         bare = Document(
-            format=now.format, instruction=now.instruction, block=now.block, arch=now.arch, compare=now.compare, view=now.view
+            format=now.format,
+            instruction=now.instruction,
+            block=now.block,
+            arch=now.arch,
+            compare=now.compare,
+            layout=now.layout,
+            view=now.view,
         )
         return now != bare and any(
             getattr(now, key) != getattr(saved, key)

@@ -33,10 +33,12 @@ from mmaviz.files import RESOURCES
 from mmaviz.machine.trace import MultiplyStep
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.opening import Opened
-from mmaviz.scene.schema import ColorMode, LabelMode
+from mmaviz.scene.schema import ColorMode, Document, LabelMode
 
 if TYPE_CHECKING:
     from mmaviz.app.fix_bar import FixBar
+    from mmaviz.app.layout_bar import LayoutBar
+    from mmaviz.app.variables_bar import VariablesBar
 
 _TITLE_BAR = 36
 
@@ -55,6 +57,8 @@ class Window(QMainWindow):
         self.documents = Documents(self, session, self.settings)
         self._shown: tuple[object, ...] = ()
         self.fix_bar: FixBar | None = None
+        self.layout_bar: LayoutBar | None = None
+        self.variables_bar: VariablesBar | None = None
 
         self.search = SearchBox()
         self.arch = style.choice("Architecture", arch_names())
@@ -64,13 +68,14 @@ class Window(QMainWindow):
         self.compare, self.other_canvas = CompareBar(session), Canvas(session, self.theme, side=1)
         self.options, self.error_chart = OptionsBar(session), ErrorChart()
         self.why = style.button("Why these bits?", "Show how the selected element of D was rounded (Ctrl+D)")
+        self.write = style.button("As code…", "Write a layout of this step as C, CuTe or Triton (Ctrl+K)")
         self.canvas, self.transport = Canvas(session, self.theme), Transport(self.player, self.theme)
         self.inspector, self.values, self.bank_chart = Inspector(session), Values(session), BankChart()
         self.side = style.strip(
             "side",
             self.inspector,
             1,
-            self.why,
+            style.strip("", self.why, self.write, spacing=5),
             self.values,
             self.bank_chart,
             self.error_chart,
@@ -125,6 +130,7 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         session.changed.connect(self.refresh)
+        self.verdict.applied.connect(self.canvas.setFocus)
         self.search.submitted.connect(self.ask)
         self.browse_button.clicked.connect(self.browse)
         self.export_button.clicked.connect(lambda: self.documents.export())
@@ -134,6 +140,7 @@ class Window(QMainWindow):
         self.colors.activated.connect(lambda: session.restyle("colours", color=self.colors.currentData()))
         self.labels.activated.connect(lambda: session.restyle("labels", label=self.labels.currentData()))
         self.compare_button.clicked.connect(self.compare.toggle)
+        self.write.clicked.connect(self.write_as_code)
         self.why.clicked.connect(self.toggle_explanation)
         self.canvas.hovered.connect(lambda: self.inspector.refresh(self.canvas.hover, self.theme))
         self.canvas.hovered.connect(lambda: self.other_canvas.set_hover(self.canvas.hover))
@@ -183,6 +190,7 @@ class Window(QMainWindow):
             self.why.setText("Back to the layout" if view.explain else "Why these bits?")
             self.other_canvas.setVisible(session.run.other is not None)
             self._show_fix()
+            self._show_pasted()
         if not self.player.playing:
             path, document = session.opened.path, session.document
             name = path.name if path else document.title or session.trace.steps[0].form.short_name
@@ -194,6 +202,33 @@ class Window(QMainWindow):
         self.canvas.update()
         self.other_canvas.update()
 
+    def _settle(self, document: Document) -> Document | None:
+        from mmaviz.app.questions import settle
+
+        return settle(self, document)
+
+    def _show_pasted(self) -> None:
+        """The controls for a layout and for free names, which are built when first needed."""
+        session, above = self.session, cast(QBoxLayout, cast(QWidget, self.verdict.parentWidget()).layout())
+        if session.document.layout is not None and self.layout_bar is None:
+            from mmaviz.app.layout_bar import LayoutBar
+
+            self.layout_bar = LayoutBar(session, self._settle)
+            above.insertWidget(1, self.layout_bar)
+        if session.document.variables and self.variables_bar is None:
+            from mmaviz.app.variables_bar import VariablesBar
+
+            self.variables_bar = VariablesBar(session)
+            above.insertWidget(above.indexOf(self.address) + 1, self.variables_bar)
+        for bar in (self.layout_bar, self.variables_bar):
+            if bar:
+                bar.refresh()
+
+    def write_as_code(self) -> None:
+        from mmaviz.app.write_dialog import WriteDialog
+
+        WriteDialog(self, self.session.step).open()
+
     def _show_fix(self) -> None:
         """Before lies left of after, with the code above and the sweep in the side panel."""
         fixed = self.session.run.before is not None
@@ -201,6 +236,7 @@ class Window(QMainWindow):
             from mmaviz.app.fix_bar import FixBar
 
             self.fix_bar = FixBar(self.session)
+            self.fix_bar.stop.clicked.connect(self.canvas.setFocus)
             cast(QBoxLayout, cast(QWidget, self.verdict.parentWidget()).layout()).addWidget(self.fix_bar)
             cast(QBoxLayout, self.side.layout()).addWidget(self.fix_bar.sweep)
         if self.fix_bar:
@@ -212,6 +248,8 @@ class Window(QMainWindow):
 
     def _instruction(self) -> str:
         document = self.session.document
+        if layout := document.layout:
+            return layout if isinstance(layout, str) else " → ".join(filter(None, (layout.text, layout.to)))
         return document.instruction or (document.steps[0].run if len(document.steps) == 1 else "")
 
     def toggle_explanation(self) -> None:
@@ -223,7 +261,7 @@ class Window(QMainWindow):
     def ask(self, text: str) -> None:
         target = self.address.target()
         try:
-            requests.answer(self.session, text, target and target[0], self.documents.may_discard)
+            requests.answer(self.session, text, target and target[0], self.documents.may_discard, self._settle)
         except Error as error:
             self.session.refuse(str(error))
         if not self.session.problem:

@@ -70,6 +70,13 @@ def command_parser(name: str) -> ArgumentParser:
         parser.add_argument("element", nargs="?", metavar="ELEMENT", help="such as 'A[9,2]'")
         parser.add_argument("--lane", type=int, help="list what this lane holds instead")
     if name == "banks":
+        parser.add_argument(
+            "--let",
+            action="append",
+            default=[],
+            metavar="NAME=RANGE",
+            help="a free name's value, or its range: 'k=0 to 48 by 16'",
+        )
         formula = parser.add_mutually_exclusive_group(required=True)
         formula.add_argument("--address", metavar="BYTES", help="each lane's address in bytes, as C in lane")
         formula.add_argument("--index", metavar="ELEMENTS", help="each lane's index in elements, as C in lane")

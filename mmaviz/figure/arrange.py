@@ -8,7 +8,7 @@ from mmaviz.figure.context import Context
 from mmaviz.figure.grid import Panel, side_by_side, stacked
 from mmaviz.figure.panels import memory, product, registers, tiles
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.trace import CopyStep, MoveStep, MultiplyStep, Step
+from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, Step
 
 GAP = 30
 _WIDEST = 1500
@@ -132,6 +132,13 @@ def _(step: CopyStep, index: int, context: Context, shown: Collection[str], room
     elif "tiles" in shown and any(each.space == "shared" for each in step.stored.values()) and step.registers:
         ends.append(tiles.operand_panel(context, step, "a", 480, getattr(step.form, "matrix", "a").upper()))
     return side_by_side(ends, GAP)
+
+
+@arrange.register
+def _(step: LayoutStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
+    from mmaviz.figure.layouts import arrange_layout
+
+    return arrange_layout(step, context, shown)
 
 
 def arrange_operand(step: Step, role: str, context: Context, shown: Collection[str]) -> Panel:

@@ -1,5 +1,6 @@
 """One moment of a sheet: which cells are lit, what is outlined and what is in flight."""
 
+from itertools import product
 from math import ceil
 
 import numpy as np
@@ -79,12 +80,16 @@ class Animation:
     def _flights(self, grid: Grid, timing: Timing, beat: int, progress: float) -> list[Flight]:
         if (grid, beat) not in self._routes:
             rows, columns = np.nonzero((timing.beats == beat) & (grid.cells["element"] >= 0))
-            elements = grid.cells["element"][rows, columns]
             origins = np.full((len(rows), 4), np.nan)
-            for source in (each for each in self.sheet.grids if each.place == timing.source):
-                known, first = np.unique(source.cells["element"], return_index=True)
-                at = np.searchsorted(known, elements).clip(max=len(known) - 1)
-                found = known[at] == elements
+            sources = [each for each in self.sheet.grids if each.place == timing.source]
+            # Of several copies in registers, the nearest flies: the lane's own, else the warp's.
+            for group, source in product(
+                (1 << 14, WARP, 1) if str(timing.source).startswith("reg") else (1 << 14,), sources
+            ):
+                wanted = _nearness(grid.cells[rows, columns], group)
+                known, first = np.unique(_nearness(source.cells, group), return_index=True)
+                at = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+                found = known[at] == wanted
                 origins[found] = source.rects(*np.divmod(first[at[found]], source.cells.shape[1]))
             flying = ~np.isnan(origins[:, 0])
             self._routes[grid, beat] = rows[flying], columns[flying], origins[flying]
@@ -122,6 +127,11 @@ class Animation:
             state[(state == LIT) & ~spotlit[grid.cells["element"]]] = FADED
         done = (order.index(beat) + progress) / len(order)
         frame.glows += [(grid.cover(np.ones(grid.cells.shape, bool)), 0.4 * done) for grid in results]
+
+
+def _nearness(cells: Array, group: int) -> Array:
+    """Equal for copies of one element within a group of that many lanes."""
+    return np.asarray(cells["element"].astype(np.int64) << 14 | cells["lane"].clip(0) // group)
 
 
 def _eased(progress: float) -> float:

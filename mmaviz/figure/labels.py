@@ -12,7 +12,7 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import Matrices
 from mmaviz.scene.schema import LabelMode
 
-Owner = Literal["lane", "element", "supplier", "value", "bits"]
+Owner = Literal["lane", "element", "supplier", "value", "bits", "offset"]
 """What a panel's cells say by default: the part of the mapping that its axes do not show."""
 
 
@@ -62,6 +62,7 @@ class Labeler(Struct, frozen=True):
             "element": "labels: row,column",
             "value": "labels: values, where they fit",
             "bits": "labels: bits in hex, where they fit",
+            "offset": "numbers: the address, in elements",
             "none": "no labels",
         }[owner if self.mode == "owner" else self.mode]
 
@@ -74,6 +75,8 @@ class Labeler(Struct, frozen=True):
             return ()
         if what in ("value", "bits"):
             return (self._contents(cells, dtype, what),)
+        if what == "offset":
+            return _offset_levels(cells, dtype)
         if what == "lane":
             return _lane_levels(cells, self.register_names)
         elements = self._elements(cells, run)
@@ -143,6 +146,17 @@ def _span(start: int, end: int) -> str:
 
 def _numbers(prefix: str, numbers: Array) -> list[str]:
     return [f"{prefix}{number}" if number >= 0 else "" for number in numbers.tolist()]
+
+
+def _offset_levels(cells: Array, dtype: ElementType) -> tuple[Level, ...]:
+    """Each element's, and where they are too small, that of the first in each 16 bytes."""
+
+    def texts(first: Array, _: Array) -> list[str]:
+        return _numbers("", first["address"] * 8 // dtype.bits)
+
+    chars = len(str(cells["address"].max() * 8 // dtype.bits))
+    piece = Level(*constant_block(cells["address"] // 16), chars, texts)
+    return (Level(1, 1, chars, texts), piece) if dtype.bits >= 8 else (piece,)
 
 
 def _lane_levels(cells: Array, register_names: list[str]) -> tuple[Level, ...]:

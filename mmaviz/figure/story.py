@@ -12,7 +12,7 @@ from mmaviz.figure.grid import Grid
 from mmaviz.isa.moves import LaneMove
 from mmaviz.layout.formula import affine_formula
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.trace import TENSOR_COLUMNS, CopyStep, MoveStep, MultiplyStep, Registers, Step, Trace
+from mmaviz.machine.trace import TENSOR_COLUMNS, CopyStep, LayoutStep, MoveStep, MultiplyStep, Registers, Step, Trace
 from mmaviz.words import count, listed, numbered, ranges
 
 EMPTY, FADED, LIT = 0, 1, 2
@@ -131,6 +131,13 @@ def _by_element(trace: Trace, elements: Array, beats: Array) -> Array:
     table[elements] = beats
     table[-1] = -1
     return table
+
+
+@story.register
+def _(step: LayoutStep, trace: Trace) -> Story:
+    from mmaviz.figure.layouts import layout_story
+
+    return layout_story(step, trace)
 
 
 @story.register

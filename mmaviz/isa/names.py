@@ -28,7 +28,8 @@ def mnemonic(text: str) -> str:
 def hints(text: str) -> dict[str, object]:
     """What the text says beyond the form, and only that.
 
-    `a_in` is "shared", "registers" or, for tcgen05.mma, "tensor"; `transpose_a` and `transpose_b` are 0 or 1.
+    `a_in` is "shared", "registers" or, for tcgen05.mma, "tensor"; `transpose_a` and `transpose_b` are 0 or 1;
+    `scale_d` is a literal 0 or 1; `scale_a` and `scale_b` are there when they negate.
     """
     return _read(text)[1]
 
@@ -80,6 +81,10 @@ def _operand_hints(name: str, operands: list[str]) -> dict[str, object]:
     transposes = operands[8 if ".sp" in name else 6 :]
     for key, value in zip(("transpose_a", "transpose_b")[in_registers:], transposes, strict=False):
         if value in ("0", "1"):
+            found[key] = int(value)
+    scales = operands[5 if ".sp" in name else 3 :]
+    for key, value in zip(("scale_d", "scale_a", "scale_b"), scales, strict=False):
+        if value in (("0", "1") if key == "scale_d" else ("-1",)):
             found[key] = int(value)
     return found
 

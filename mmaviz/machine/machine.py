@@ -83,18 +83,26 @@ class Machine:
         ids = np.where(places[..., None] >= 0, np.broadcast_to(ids, (*places.shape, self.grains)), NOTHING)
         return Data(moves.load(form, memory.raw, places), ids)
 
-    def load(self, access: Access, tile: Tile, names: tuple[str, ...], before: Data | None = None) -> Registers:
+    def load(
+        self, access: Access, tile: Tile, names: tuple[str, ...], before: Data | None, variants: dict[str, Access]
+    ) -> Registers:
         """Inactive lanes keep what their registers held `before`."""
         data = self.read(access, self.memories["shared"])
         if before is not None and not access.form.operands:
             data[~access.active] = before[~access.active]
         loaded = Registers(names, data, tile.dtype)
-        self._record(MoveStep(form=access.form, registers={"d": loaded}, access=access, tile=tile))
+        self._move(access, tile, loaded, variants)
         return loaded
 
-    def store(self, access: Access, tile: Tile, source: Registers) -> None:
+    def store(self, access: Access, tile: Tile, source: Registers, variants: dict[str, Access]) -> None:
+        self._move(access, tile, replace(source, dtype=tile.dtype), variants)
+
+    def _move(self, access: Access, tile: Tile, held: Registers, variants: dict[str, Access]) -> None:
+        form, names, others = access.form, tuple(variants), tuple(variants.values())
         self._record(
-            MoveStep(form=access.form, registers={"a": replace(source, dtype=tile.dtype)}, access=access, tile=tile)
+            MoveStep(
+                form=form, registers={form.role: held}, access=access, tile=tile, variants=others, variant_names=names
+            )
         )
 
     def transpose(self, form: Transpose, source: Registers, names: tuple[str, ...]) -> Registers:

@@ -19,6 +19,7 @@ from mmaviz.machine.sparse import kept_columns
 
 if TYPE_CHECKING:
     from mmaviz.isa.descriptor import Descriptor
+    from mmaviz.notation.read import Layout
 
 Space = Literal["shared", "global", "tensor"]
 TENSOR_LANES, TENSOR_COLUMNS = 128, 512
@@ -148,6 +149,19 @@ class CopyStep(Step):
 
     facts: str = ""
     """What the step's keys amount to, in a sentence."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LayoutStep(Step):
+    """No instruction: a layout by itself as "a", or its conversion into "d"."""
+
+    layouts: "tuple[Layout, ...]"
+    headline: str
+    facts: str
+
+    @property
+    def threads(self) -> int:
+        return max((len(held.elements) for held in self.registers.values()), default=WARP)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

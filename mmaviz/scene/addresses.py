@@ -1,6 +1,7 @@
 """Turns a step's formulas into each lane's address."""
 
 from contextlib import suppress
+from dataclasses import replace as replace_field
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,8 +16,9 @@ from mmaviz.layout.tile import TileLayout
 from mmaviz.machine import banks
 from mmaviz.machine.banks import Access
 from mmaviz.machine.trace import Tile
-from mmaviz.notation.c_index import LANE, per_lane
-from mmaviz.scene.schema import StepKeys, blame
+from mmaviz.notation.c_index import LANE, evaluate, per_lane
+from mmaviz.scene.schema import SceneError, StepKeys, blame
+from mmaviz.scene.variables import Scope, combination_name
 
 
 def formula_keys(keys: StepKeys) -> tuple[str, ...]:
@@ -38,11 +40,13 @@ def active_lanes(keys: StepKeys, form: SharedMove) -> Array:
     return np.asarray(active)
 
 
-def formula_values(keys: StepKeys, key: str, form: SharedMove, arch: int) -> Array:
-    """[lane]: zero for a lane whose address does not matter."""
+def formula_values(keys: StepKeys, key: str, form: SharedMove, arch: int, scope: Scope | None = None) -> Array:
+    """[lane], or with a scope [combination, lane]: zero for a lane whose address does not matter."""
     checked = banks.checked_lanes(form, arch, active_lanes(keys, form))
     with blame(key):
-        return np.where(checked, per_lane(getattr(keys, key), checked).clip(-(1 << 48), 1 << 48), 0)
+        names = {"lane": np.arange(WARP), **(scope or {})}
+        live = np.broadcast_to(checked, np.broadcast_shapes(*(each.shape for each in names.values())))
+        return np.where(checked, evaluate(getattr(keys, key), names, live).clip(-(1 << 48), 1 << 48), 0)
 
 
 def free_access(keys: StepKeys, form: SharedMove, arch: int, dtype: ElementType) -> Access:
@@ -60,9 +64,39 @@ def guessed_layout(keys: StepKeys, form: SharedMove, arch: int, dtype: ElementTy
     return guess_layout(access, dtype)
 
 
+def covering(
+    layout: TileLayout, keys: StepKeys, form: SharedMove, arch: int, dtype: ElementType, scope: Scope
+) -> TileLayout:
+    """A guessed row-major tile, grown to hold the accesses over the whole range of the names."""
+    [key], pitch = formula_keys(keys), layout.pitch or 1
+    offsets = formula_values(keys, key, form, arch, scope) * (dtype.bits if key == "index" else 8) // dtype.bits
+    rows, columns = np.divmod(layout.swizzle(offsets.clip(0, banks.CAPACITY[arch] * 8192 // dtype.bits)), pitch)
+    width = layout.shape[1] if columns.max() < layout.shape[1] else pitch
+    return replace_field(
+        TileLayout.row_major(max(layout.shape[0], int(rows.max()) + 1), width, pitch), swizzle=layout.swizzle
+    )
+
+
 def tile_access(keys: StepKeys, form: SharedMove, arch: int, tile: Tile) -> Access:
+    return _tile_access(keys, form, arch, tile, [formula_values(keys, key, form, arch) for key in formula_keys(keys)])
+
+
+def ranged_accesses(keys: StepKeys, form: SharedMove, arch: int, tile: Tile, scope: Scope) -> dict[str, Access]:
+    """The distinct accesses, each by the first values of the names that give it."""
+    values = np.stack([formula_values(keys, key, form, arch, scope) for key in formula_keys(keys)], axis=1)
+    accesses, active = {}, active_lanes(keys, form)
+    for at in {each.tobytes(): at for at, each in reversed(list(enumerate(values)))}.values():
+        try:
+            accesses[at] = _tile_access(keys, form, arch, tile, list(values[at]), active)
+        except SceneError as error:
+            raise SceneError(f"With {combination_name(scope, at)}: {error}", error.path) from None
+    return {combination_name(scope, at): accesses[at] for at in sorted(accesses)}
+
+
+def _tile_access(
+    keys: StepKeys, form: SharedMove, arch: int, tile: Tile, values: list[Array], active: Array | None = None
+) -> Access:
     given = formula_keys(keys)
-    values = [formula_values(keys, key, form, arch) for key in given]
     if len(given) == 2:
         for key, value, size in zip(given, values, tile.layout.shape, strict=True):
             with blame(key):
@@ -70,11 +104,20 @@ def tile_access(keys: StepKeys, form: SharedMove, arch: int, tile: Tile) -> Acce
                     raise Error(f"Lane {lane} points at {key} {value[lane]}, but tile {tile.name} has {size} {key}s.")
         values = [tile.layout.offsets[values[0], values[1]]]
     offsets = values[0] * (8 if given == ("address",) else tile.dtype.bits)
-    return _access(keys, form, arch, offsets, tile.base, tile.size, f"tile {tile.name}")
+    return _access(keys, form, arch, offsets, tile.base, tile.size, f"tile {tile.name}", active)
 
 
-def _access(keys: StepKeys, form: SharedMove, arch: int, bits: Array, base: int, size: int, what: str) -> Access:
-    active = active_lanes(keys, form)
+def _access(
+    keys: StepKeys,
+    form: SharedMove,
+    arch: int,
+    bits: Array,
+    base: int,
+    size: int,
+    what: str,
+    active: Array | None = None,
+) -> Access:
+    active = active_lanes(keys, form) if active is None else active
     with blame(formula_keys(keys)[-1]):
         for lane in np.flatnonzero(bits % 8):
             raise Error(f"The address of lane {lane} is misaligned: it is {bits[lane] % 8} bits into a byte.")

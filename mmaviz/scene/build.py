@@ -42,7 +42,7 @@ class Run(Struct, frozen=True, eq=False, dict=True):
     @property
     def before(self) -> Before | None:
         """Where `other` is the scene before a fix."""
-        return self.expanded.compare and self.expanded.compare.before
+        return self.expanded.compare.before if self.expanded.compare else None
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -90,7 +90,9 @@ def _layout_run(document: Document) -> Run:
     trace = run_layout(document).machine.trace
     check_view(document.view, trace)
     steps = (StepKeys(run=trace.steps[0].form.name),)
-    return Run(replace(document, tiles={TILE: TileKeys(), **document.tiles}, steps=steps), trace, {TILE: TILE}, None, steps)
+    return Run(
+        replace(document, tiles={TILE: TileKeys(), **document.tiles}, steps=steps), trace, {TILE: TILE}, None, steps
+    )
 
 
 def check_view(view: View, trace: Trace) -> None:
@@ -170,7 +172,9 @@ def _run(document: Document, as_written: tuple[StepKeys, ...]) -> Runner:
         load_runners(form)
         with blame("steps", at):
             scope = variables.swept(as_written[at], document.variables) if document.variables else {}
-            runner.ranged = (variables.bound(as_written[at], document.variables, tuple(scope)), scope) if scope else None
+            runner.ranged = (
+                (variables.bound(as_written[at], document.variables, tuple(scope)), scope) if scope else None
+            )
             if (written := run_step(form, keys, runner)) is not None:
                 runner.registers.write(written)
     return runner

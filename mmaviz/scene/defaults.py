@@ -19,7 +19,9 @@ Chain = tuple[dict[str, TileKeys], list[StepKeys]]
 def expand(document: Document) -> Document:
     """The same scene, with its steps and tiles written out."""
     if (document.instruction is None) == (not document.steps):
-        raise SceneError("A scene needs either 'instruction' or 'steps', and not both.", ("instruction",))
+        raise SceneError(
+            "A scene needs either 'instruction' or 'steps', and not both; or else a 'layout'.", ("instruction",)
+        )
     if document.instruction is None:
         if document.block:
             raise SceneError(

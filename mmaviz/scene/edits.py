@@ -15,6 +15,7 @@ from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys, formula_values
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.schema import Before, Comparison, Document, TileKeys
+from mmaviz.scene.variables import expression
 
 
 def with_view(document: Document, **changes: Any) -> Document:
@@ -50,7 +51,9 @@ def with_value(document: Document, name: str, row: int, column: int, value: floa
 def with_step(document: Document, run: Run, at: int, /, **changes: Any) -> Document:
     """Set any keys of a step. A lone instruction's chain is written out first."""
     if document.instruction is not None:
-        document = replace(run.expanded, about=document.about, arch=document.arch, view=document.view)
+        document = replace(
+            run.expanded, steps=run.written, about=document.about, arch=document.arch, view=document.view
+        )
     steps = list(document.steps)
     steps[at] = replace(steps[at], **changes)
     return replace(_without_before(document), steps=tuple(steps))
@@ -92,7 +95,8 @@ def with_fix(document: Document, run: Run, fix: Fix) -> Document:
         if (given := formula_keys(keys)) != ("row", "column"):
             values = formula_values(keys, given[0], step.access.form, run.trace.arch)
             unit = fix.tile.dtype.bits if given == ("index",) else 8
-            text = fix.rewrite(str(getattr(keys, given[0])), values[: step.access.form.suppliers], unit)
+            formula, names = expression(getattr(run.written[at], given[0]))
+            text = fix.rewrite(formula, None if names else values[: step.access.form.suppliers], unit)
             document = with_formulas(document, at, **{given[0]: text})
     own = document.tiles.get(name, TileKeys())
     guessed = document.instruction is not None and own.shape is None and own.layout is None

@@ -16,6 +16,7 @@ from mmaviz.machine.trace import Registers
 from mmaviz.scene.registers import RegisterFile, destinations
 from mmaviz.scene.schema import RegisterList, SceneError, StepKeys, TileKeys, blame
 from mmaviz.scene.tiles import Tiles
+from mmaviz.scene.variables import Scope
 from mmaviz.words import listed
 
 _DEFAULTS = [(field.name, field.encode_name) for field in fields(StepKeys) if field.name not in ("run", "caption")]
@@ -27,6 +28,8 @@ class Runner:
         self.machine = Machine(arch, narrowest_bits)
         self.tiles = Tiles(tiles, self.machine)
         self.registers = RegisterFile()
+        self.ranged: tuple[StepKeys, Scope] | None = None
+        """For a step whose formulas have names that range: its keys with those names left in, and their values."""
 
     def is_tile(self, given: RegisterList | None) -> bool:
         return isinstance(given, str) and given in self.tiles.declared and given not in self.registers

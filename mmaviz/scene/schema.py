@@ -122,6 +122,18 @@ class Variable(_Keys, frozen=True, kw_only=True):
     """Whether the verdict covers the range, or only the value."""
 
 
+class LayoutKeys(_Keys, frozen=True, kw_only=True):
+    text: str
+    kind: Literal["memory", "thread-value"] | None = None
+    shape: tuple[Size, Size] | None = None
+    dtype: str | None = None
+    unit: Literal["elements", "bytes"] | None = None
+    part: str | None = None
+    base: Annotated[int, Meta(ge=0, le=1 << 24)] = 0
+    to: str | None = None
+    to_part: str | None = None
+
+
 class Document(_Keys, frozen=True, kw_only=True):
     format: int
     title: Annotated[str, Meta(max_length=300)] | None = None
@@ -133,6 +145,7 @@ class Document(_Keys, frozen=True, kw_only=True):
     index: Formula | None = None
     address: Formula | None = None
     active: Formula | None = None
+    layout: str | LayoutKeys | None = None
     variables: Annotated[dict[Name, Variable | Coordinate], Meta(max_length=16)] = field(default_factory=dict)
     tiles: Annotated[dict[Name, TileKeys], Meta(max_length=MAX_TILES)] = field(default_factory=dict)
     steps: Annotated[tuple[StepKeys, ...], Meta(max_length=MAX_STEPS)] = ()

@@ -58,7 +58,7 @@ class Tiles:
                 if shape and keys.layout == "column-major":
                     return TileLayout.row_major(*shape[::-1]).transposed()
                 return shape and TileLayout.row_major(*shape)
-            layout = read_tile_layout(keys.layout or "")
+            layout = read_tile_layout(keys.layout or "", element_type(keys.dtype) if keys.dtype else None)
             if keys.shape not in (None, layout.shape):
                 raise Error(
                     f"The layout of {name} is {layout.shape[0]}×{layout.shape[1]}, "

@@ -14,10 +14,12 @@ from mmaviz.scene.schema import (
     Document,
     KeyPath,
     LabelMode,
+    LayoutKeys,
     PanelName,
     SceneError,
     StepKeys,
     TileKeys,
+    Variable,
     View,
 )
 
@@ -25,6 +27,8 @@ _SECTIONS: dict[object, type[msgspec.Struct]] = {
     "tiles": TileKeys,
     "steps": StepKeys,
     "view": View,
+    "layout": LayoutKeys,
+    "variables": Variable,
     "compare": Comparison,
 }
 _CHOICES = {

@@ -90,7 +90,14 @@ def test_sass_leads_back_to_the_ptx_that_it_was_assembled_from():
     ("text", "expected"),
     [
         (FENCED, {"a_in": "shared", "transpose_a": 0, "transpose_b": 1}),
-        (f"{WGMMA} {{a, b, c, d}}, {{e, f, g, h}}, desc, 1, 1, 1, 1;", {"a_in": "registers", "transpose_b": 1}),
+        (
+            f"{WGMMA} {{a, b, c, d}}, {{e, f, g, h}}, desc, 1, 1, 1, 1;",
+            {"a_in": "registers", "transpose_b": 1, "scale_d": 1},
+        ),
+        (
+            f"{WGMMA} {{a, b, c, d}}, da, db, 0, -1, 1, 0, 0;",
+            {"a_in": "shared", "transpose_a": 0, "transpose_b": 0, "scale_d": 0, "scale_a": -1},
+        ),
         ("SM90_64x8x16_F32F16F16_RS", {"a_in": "registers"}),
         ("SM90_64x8x16_F32F16F16_SS<Major::MN, Major::K>", {"a_in": "shared", "transpose_a": 1, "transpose_b": 0}),
         ("HGMMA.64x16x16.F32 R24, gdesc[UR4].tnspA, R24, gsb0 ;", {"a_in": "shared", "transpose_a": 1}),

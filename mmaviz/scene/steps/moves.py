@@ -40,13 +40,16 @@ def _move(form: SharedMove, keys: StepKeys, runner: Runner) -> Registers | None:
     tile = _tile(form, keys, runner, source)
     access = addresses.tile_access(keys, form, runner.arch, tile)
     names = into(keys, size * 8 // form.register_bits, default="a" if form.store else "d")
+    variants = (
+        addresses.ranged_accesses(runner.ranged[0], form, runner.arch, tile, runner.ranged[1]) if runner.ranged else {}
+    )
     if not form.store:
-        return machine.load(access, tile, names, runner.registers.previous(names, size))
+        return machine.load(access, tile, names, runner.registers.previous(names, size), variants)
     if source is None:
         own, memory = runner.tiles.matrix(tile.name, tile.layout.shape, tile.dtype), machine.memories["shared"].copy()
         memory.put(tile.slots, tile.dtype.bits, own.patterns, own.ids)
         source = Registers(names, machine.read(access, memory), tile.dtype, dealt=True)
-    machine.store(access, tile, source)
+    machine.store(access, tile, source, variants)
     return None
 
 
@@ -78,8 +81,11 @@ def fitted_layout(keys: StepKeys, form: SharedMove, runner: Runner, dtype: Eleme
     given, by_columns = addresses.formula_keys(keys), runner.tiles.keys(keys.tile).layout == "column-major"
     if len(given) == 1:
         layout = addresses.guessed_layout(keys, form, runner.arch, dtype)
+        if runner.ranged:
+            layout = addresses.covering(layout, runner.ranged[0], form, runner.arch, dtype, runner.ranged[1])
     else:
-        ends = [max(0, int(addresses.formula_values(keys, key, form, runner.arch).max())) for key in given]
+        own, scope = runner.ranged or (keys, None)
+        ends = [max(0, int(addresses.formula_values(own, key, form, runner.arch, scope).max())) for key in given]
         lines, along = ends[::-1] if by_columns else ends
         layout = TileLayout.row_major(lines + 1, along + vector_length(form, dtype))
     return layout.transposed() if by_columns else layout

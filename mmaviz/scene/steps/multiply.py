@@ -38,6 +38,7 @@ def _(form: Mma, arch: int, document: Document) -> Chain:
             for key, value in hints(document.instruction or "").items()
             if key in _optional_keys(form) and value != "tensor"
         }
+    with_c = with_c or hinted.get("scale_d") == 1
     step = StepKeys(
         run=form.short_name,
         a="A",

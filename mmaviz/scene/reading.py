@@ -1,0 +1,64 @@
+"""Turns a typed or pasted text into a document: an instruction, C code, a descriptor, a layout or a conversion."""
+
+import re
+
+from mmaviz.errors import Error
+from mmaviz.notation.c_index import LANE
+from mmaviz.scene.blocks import split_block
+from mmaviz.scene.pasting import with_code
+from mmaviz.scene.schema import FORMAT, Document, LayoutKeys, StepKeys, TileKeys
+
+DESCRIPTOR = re.compile(r"0x[0-9a-f]{1,16}[ul]*", re.IGNORECASE)
+
+_OPCODE = r"(?:ld|st)(?:matrix)?\.[\w.:]+|ldmatrix|stmatrix|SM\d+_\w+|LDS[\w.]*|STS[\w.]*"
+# A C type names the load only where no declaration follows.
+_C_VECTOR = r"(?:float|u?int|half|double)[24](?=\s+[(\w][^=]*$)"
+_PREFIX = rf"(?i)\s*({_OPCODE}|{_C_VECTOR})[\s,]+(?:at\s+|index\s*=?\s*)?"
+_ARROW = r"\s*(?:→|=>|->(?!\s*\(\d+\s*[,)])|\sto\s)\s*"
+
+
+def split_formula(text: str) -> tuple[str, str | None]:
+    """An instruction and the code for its address; either may be missing."""
+    if not LANE.search(text):
+        return text.strip(), None
+    if (match := re.match(_PREFIX, text)) and not text[match.end() :].startswith(("{", "[")):
+        return match[1], text[match.end() :].strip()
+    from mmaviz.notation.c_source import read_c
+
+    try:
+        return read_c(text.strip()).instruction or "", text.strip()
+    except Error:
+        if "asm" in text:  # an instruction whose operands happen to name the lane
+            return text.strip(), None
+        raise
+
+
+def layout_document(text: str) -> Document | None:
+    if re.match(_PREFIX, text):
+        return None
+    from mmaviz.notation.reading import looks_like_layout
+    from mmaviz.scene.layouts import OPERAND
+
+    sides = re.split(_ARROW, text.strip())
+    if len(sides) == 2 and all(OPERAND.fullmatch(side) or looks_like_layout(side) for side in sides):
+        return Document(format=FORMAT, layout=LayoutKeys(text=sides[0], to=sides[1]))
+    return Document(format=FORMAT, layout=text.strip()) if OPERAND.fullmatch(text) or looks_like_layout(text) else None
+
+
+def descriptor_document(text: str) -> Document:
+    run = f"{'tcgen05.mma' if int(text.rstrip('ulUL'), 16) >> 46 & 1 else 'wgmma'}.m64n64k16.f32.f16.f16"
+    step = StepKeys(run=run, a="A", b="B", c=0, b_descriptor=text.lower())
+    return Document(format=FORMAT, tiles={"A": TileKeys(), "B": TileKeys()}, steps=(step,))
+
+
+def document_for(text: str, arch: str | None = None) -> Document:
+    if DESCRIPTOR.fullmatch(text.strip()):
+        return descriptor_document(text.strip())
+    if not re.fullmatch(r"[\w.]+", text) and (document := layout_document(text)):
+        return document
+    instruction, code = split_formula(text)
+    if code and not instruction:
+        raise Error("Name the load or store before the formula, as in: ldmatrix.x4 lane % 16 * 32 + lane / 16 * 8")
+    instruction, block = split_block(instruction)
+    document = Document(format=FORMAT, instruction=instruction, block=block, arch=arch)
+    return with_code(document, 0, code) if code else document

@@ -1,0 +1,89 @@
+"""Free names in formulas. The picture is of each name's value; the verdict covers its range."""
+
+import re
+from itertools import product
+from math import prod
+
+import numpy as np
+from msgspec.structs import replace
+
+from mmaviz.arrays import Array
+from mmaviz.errors import Error
+from mmaviz.scene.schema import Document, StepKeys, Variable, blame
+
+MAX_COMBINATIONS = 512
+FORMULA_KEYS = ("index", "address", "row", "column", "active", "global_index", "size")
+
+_PLAIN = re.compile(r"(?:[\s\d()+\-*/%^&|<>?:~]|0[xX][0-9a-fA-F]+|\blane\b)*")
+
+Scope = dict[str, Array]
+"""For each name, its value in every combination: [combination, 1]."""
+
+
+def expression(text: str | int) -> tuple[str, tuple[str, ...]]:
+    """Any C that mmaviz reads, as one plain expression, and its free names."""
+    if _PLAIN.fullmatch(source := str(text)) and "//" not in source and "/*" not in source:
+        return source, ()
+    from mmaviz.notation.c_source import read_c
+
+    read = read_c(source)
+    return read.formula, tuple(dict.fromkeys((*read.free, *read.constants)))
+
+
+def free_names(keys: StepKeys) -> list[str]:
+    texts = (getattr(keys, key) for key in FORMULA_KEYS)
+    return list(dict.fromkeys(name for text in texts if text is not None for name in expression(text)[1]))
+
+
+def values_of(variable: Variable | int) -> range:
+    if isinstance(variable, int):
+        return range(variable, variable + 1)
+    return range(variable.first, variable.last + 1, variable.step)
+
+
+def value_of(variable: Variable | int) -> int:
+    return variable if isinstance(variable, int) else variable.first if variable.value is None else variable.value
+
+
+def check_variables(document: Document) -> None:
+    for name, variable in document.variables.items():
+        with blame("variables", name):
+            if value_of(variable) not in values_of(variable):
+                raise Error(f"The value of {name}, {value_of(variable)}, is not in its range.")
+
+
+def bound(keys: StepKeys, variables: dict[str, Variable | int], leave: tuple[str, ...] = ()) -> StepKeys:
+    """With plain expressions for formulas, and each name's value in its place unless it is one to `leave`."""
+    changes = {}
+    for key in FORMULA_KEYS:
+        if isinstance(text := getattr(keys, key), str):
+            with blame(key):
+                formula, names = expression(text)
+                for name in names:
+                    if name not in variables:
+                        raise Error(
+                            f"The formula uses '{name}', but it knows only lane. Give {name} under 'variables'."
+                        )
+                    if name not in leave or key == "active":
+                        formula = re.sub(rf"\b{name}\b", f"({value_of(variables[name])})", formula)
+            changes[key] = formula
+    return replace(keys, **changes)
+
+
+def swept(keys: StepKeys, variables: dict[str, Variable | int]) -> Scope:
+    """The step's names that range over more than one value."""
+    ranges = {
+        name: values_of(variable)
+        for name in free_names(replace(keys, active=None))
+        if isinstance(variable := variables.get(name), Variable) and variable.all and len(values_of(variable)) > 1
+    }
+    if (total := prod(map(len, ranges.values()))) > MAX_COMBINATIONS:
+        raise Error(
+            f"The ranges of {', '.join(ranges)} make {total:,} combinations, past the limit of {MAX_COMBINATIONS}."
+        )
+    table = np.array(list(product(*ranges.values())))
+    return {name: table[:, at, None] for at, name in enumerate(ranges)}
+
+
+def combination_name(scope: Scope, at: int) -> str:
+    return ", ".join(f"{name} = {values[at, 0]}" for name, values in scope.items())
