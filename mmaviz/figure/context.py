@@ -23,6 +23,8 @@ class Context(Struct, frozen=True):
     measure: Measure
     height: float
     """That a panel may take, its heading included."""
+    stacks: bool = True
+    """Whether the banks may go under the memory."""
 
     def within(self, height: float) -> "Context":
         return replace(self, height=height)

@@ -108,6 +108,7 @@ def compose(
     room: tuple[float, float],
     marked: Array | None = None,
     title: str = "",
+    stacks: bool = True,
 ) -> Sheet:
     """Lay the step out within the room's height and, as far as it can be, its width. `marked` elements get a dot."""
     index = shown_step(trace, view)
@@ -119,6 +120,7 @@ def compose(
         theme,
         measure,
         room[1] - 28 - 30 * bool(title),
+        stacks=stacks,
     )
     if (element := explained(step, view, trace)) is not None and isinstance(step, MultiplyStep):
         from mmaviz.figure.panels.rounding import rounding_panel

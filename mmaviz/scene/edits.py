@@ -27,7 +27,7 @@ def with_formulas(document: Document, at: int, **formulas: str | None) -> Docume
     document = _without_before(document)
     for name, keys in document.tiles.items():
         if keys.guessed and document.instruction is not None:
-            document = with_tile(document, name, layout=None, xor=None, guessed=False)
+            document = with_tile(document, name, layout=None)
     if document.instruction is not None:
         return replace(document, **{key: text for key, text in formulas.items() if key not in ("row", "column")})
     steps = list(document.steps)
@@ -41,6 +41,10 @@ def _without_before(document: Document) -> Document:
 
 
 def with_tile(document: Document, name: str, **changes: Any) -> Document:
+    if "layout" in changes:
+        changes = {"xor": None, "guessed": False} | changes
+    if changes.keys() & {"layout", "shape"}:
+        document = _without_before(document)
     return replace(document, tiles={**document.tiles, name: replace(document.tiles.get(name, TileKeys()), **changes)})
 
 

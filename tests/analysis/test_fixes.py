@@ -1,13 +1,15 @@
 """Every offered fix is checked with Python's arithmetic and a bank count written out here."""
 
 import random
+import shutil
+import subprocess
 
 import pytest
 
 from mmaviz import Error, Scene, load_scene
 from mmaviz.scene.build import build
 from mmaviz.scene.edits import with_fix
-from mmaviz.scene.fixing import scene_fixes
+from mmaviz.scene.fixing import fixed_code, scene_fixes
 from tests.scenes import document_of, names
 
 # Instruction, element type, bytes of an element, elements of a vector.
@@ -189,7 +191,7 @@ def test_a_padding_that_would_overlap_the_next_tile_is_not_offered():
 
 @pytest.mark.parametrize("more", [("--shape", "8x64"), ("--shape", "big"), ("--also", "st.shared.b32")])
 def test_bad_options_are_refused(cli, more):
-    assert cli("banks", "ldmatrix.x4", "--index", "lane * 64", "--dtype", "f16", *more).code == 2
+    assert cli("banks", "ldmatrix.x4", "--index", "lane * 64", "--dtype", "f16", *more).status == 2
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -212,3 +214,25 @@ def test_every_fix_of_a_writer_and_a_reader_runs_as_stated(seed):
         assert sum(wavefronts(each, 16) for each in moved) == fix.wavefronts
         new = build(document_of(keys)).trace
         assert names(new, new.steps[1].held.elements) == names(old, old.steps[1].held.elements)
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
+@pytest.mark.parametrize("layout", ["(64,64):(64,1)", "((8,8),64):((64,512),1)"])
+def test_the_code_to_paste_compiles_and_gives_the_scene_s_offsets(layout, tmp_path):
+    steps = [
+        {"run": "st.shared.v4.b32", "tile": "A", "row": "lane / 8", "column": "lane % 8 * 8"},
+        {"run": "ldmatrix.x4", "tile": "A", "index": SCATTERED},
+    ]
+    scene = Scene(tiles={"A": {"layout": layout, "dtype": "f16"}}, steps=steps)
+    run = build(document_of(scene.fixed(scene.fixes()[0], compare=True).keys()))
+    tile = run.trace.tiles["A"]
+    (tmp_path / "fix.cpp").write_text(
+        'extern "C" int printf(const char*, ...);\nint main() { for (int lane = 0; lane < 32; lane++) {\n'
+        f"int row = lane * 2, column = lane;\n{fixed_code(run, tile)}\n"
+        'printf("%d %d %d ", index1, index2, index); } }'
+    )
+    subprocess.run(["c++", "fix.cpp", "-o", "fix"], cwd=tmp_path, check=True)
+    printed = [int(each) for each in subprocess.check_output([tmp_path / "fix"]).split()]
+    for at, step in enumerate(run.trace.steps):
+        assert [2 * each for each in printed[at::3]] == step.access.addresses.tolist()
+    assert printed[2::3] == [tile.layout.offsets[2 * lane, lane] for lane in range(32)]
