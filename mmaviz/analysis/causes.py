@@ -52,8 +52,8 @@ def swapped_registers(index: int, key: str, held: Registers, order: tuple[str, .
 
 def addressing(index: int, move: MoveStep, slots: Array, layout: TileLayout) -> Cause | None:
     """Why the move misses `slots` [lane, slot]: the offset in the tile that each should have, or -1 for any."""
-    form, lanes = move.access.form, move.access.form.suppliers
-    now = ((move.access.addresses - move.tile.base) * 8 // move.tile.dtype.bits)[:lanes]
+    form = move.access.form
+    now = _offsets_now(move)
     offsets, flipped = _offsets_for(form, move, slots), None
     if offsets is None and type(form) is MatrixMove:
         offsets = _offsets_for(flipped := replace(form, trans=not form.trans), move, slots)
@@ -73,6 +73,25 @@ def addressing(index: int, move: MoveStep, slots: Array, layout: TileLayout) -> 
     formula, place = _formulas(move, _completed(now, offsets), layout)
     remedies = (Remedy(f"{verb} .trans, new index", index, remedy.keys, formula, place),) if formula else ()
     return Cause("trans", headline, f"{advice} with {formula or 'other addresses'}.", index, remedies, 2)
+
+
+def _offsets_now(move: MoveStep) -> Array:
+    return np.asarray((move.access.addresses - move.tile.base) * 8 // move.tile.dtype.bits)[
+        : move.access.form.suppliers
+    ]
+
+
+def _own_swizzle(move: MoveStep) -> AnySwizzle:
+    """The one that the step's formula applies."""
+    return guess_layout(replace(move.access, addresses=move.access.addresses - move.tile.base), move.tile.dtype).swizzle
+
+
+def absolute_offsets(move: MoveStep) -> Array | None:
+    """The offsets with the formula's XOR on absolute addresses, where hardware wrote the tile off its pattern."""
+    if not isinstance(move.tile.layout, TableLayout) or not move.tile.base % _TMA_ALIGNMENT:
+        return None
+    own, start = _own_swizzle(move), move.tile.base * 8 // move.tile.dtype.bits
+    return np.asarray(own(start + own(_offsets_now(move))) - start) if own else None
 
 
 def _offsets_for(form: SharedMove, move: MoveStep, slots: Array) -> Array | None:
@@ -100,11 +119,11 @@ def _completed(now: Array, offsets: Array) -> Array:
 
 def _swizzling(index: int, move: MoveStep, now: Array, offsets: Array, layout: TileLayout) -> Cause | None:
     tile, bound = move.tile, offsets >= 0
-    own = guess_layout(replace(move.access, addresses=move.access.addresses - tile.base), tile.dtype).swizzle
+    own = _own_swizzle(move)
     linear, start = own(now), tile.base * 8 // tile.dtype.bits
     if (plain := affine_formula(linear, ["lane"])) is None:
         return None
-    if own and isinstance(layout, TableLayout) and (own(start + linear) - start == offsets)[bound].all():
+    if (absolute := absolute_offsets(move)) is not None and (absolute == offsets)[bound].all():
         aligned = -(-tile.base // _TMA_ALIGNMENT) * _TMA_ALIGNMENT
         formula = f"{grouped(own.formula(f'{start} + {plain}'))} - {start}"
         advice = (
@@ -140,13 +159,15 @@ def _lanes(index: int, move: MoveStep, now: Array, offsets: Array, layout: TileL
     reordered, offsets = _is_block_order(move, now, offsets), _completed(now, offsets)
     formula, place = _formulas(move, offsets, layout)
     lanes = np.flatnonzero(offsets != now)
+    total = len(lanes)
     lanes = lanes[lanes // 8 == lanes[0] // 8] if isinstance(move.form, MatrixMove) else lanes[:1]
     rows, columns = tile_coordinates(layout, offsets[lanes])
     advice = f"{numbered('lane', lanes).capitalize()} must point at " + (
-        f"{numbered('row', rows)}, {numbered('column', columns)}."
+        f"{numbered('row', rows)}, {numbered('column', columns)}"
         if rows.min() >= 0
-        else f"{numbered('offset', offsets[lanes])}."
+        else f"{numbered('offset', offsets[lanes])}"
     )
+    advice += ", and so on." if total > len(lanes) else "."
     kind, headline = ("block-order", "Wrong block order") if reordered else ("addresses", "Wrong addresses")
     if formula is None:
         return Cause(kind, headline, advice, index, (), int(not reordered))

@@ -8,14 +8,12 @@ from msgspec.structs import replace
 from mmaviz.analysis.causes import reordering
 from mmaviz.analysis.findings import Finding
 from mmaviz.analysis.meaning import delivered_roles, transposes_other_width
-from mmaviz.analysis.operands import Operand, no_transpose
+from mmaviz.analysis.operands import STORED_AS, Operand, no_transpose
 from mmaviz.analysis.placement import Axes, Origins, Placed, consecutive, in_step, is_shifted
 from mmaviz.analysis.stores import store_findings
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine.data import Matrix
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Trace
-
-_STORED_AS = {"a": "K×M", "b": "N×K", "c": "N×M"}
 
 
 def diagnose(trace: Trace, guessed: Collection[str]) -> list[Finding]:
@@ -60,7 +58,8 @@ class _Walk:
 
     def _read_by(self, index: int) -> set[Matrix]:
         step = self.trace.steps[index]
-        reads = [each.elements for role, each in (*step.registers.items(), *step.stored.items()) if role != "d"]
+        reads = [each.elements for role, each in step.registers.items() if role != "d"]
+        reads += [each.elements for role, each in step.stored.items() if role != "d"]
         return {matrix for elements in reads for matrix in self.origins.matrices_in(elements)}
 
     def _note(self, operand: Operand, kind: str, headline: str, detail: str) -> None:
@@ -70,10 +69,11 @@ class _Walk:
         """None where nothing more can be said."""
         elements, role = operand.step.elements(operand.role), operand.role
         dtype = operand.step.dtype(role)
-        if (elements < 0).any():
-            self.findings.append(operand.unwritten())
-            return None
         matrices = self.origins.matrices_in(elements)
+        if (elements < 0).any():
+            alike = len(matrices) == len(elements) == 1 and matrices[0].dtype.bits == dtype.bits
+            self.findings.append(operand.unwritten(self.origins.place(elements[0]) if alike else None))
+            return None
         if other := next((matrix for matrix in matrices if matrix.dtype.bits != dtype.bits), None):
             detail = f"{other.name} is {other.dtype}, but operand {role.upper()} reads its bits as {dtype}."
             if other in self.origins.results:
@@ -139,13 +139,13 @@ class _Walk:
                     self.findings.append(self._unpaired(role, operands, placed, axes, undone))
         for role in wrong:
             self.findings.append(operands[role].finding(placed[role]))
-            axes[role] = placed[role].windows(axes[role].transposed)[0]
+            axes[role] = placed[role].window(axes[role].transposed)
         faulty = any(finding.severity == "error" and finding.concerns(index) for finding in self.findings)
         self.trusted |= {step.result} if trusted else set()
         if "c" in sound and not faulty:
             c = axes["c"]
             if not is_shifted(c.rows, c.columns, a.rows, b.columns):
-                start = placed["c"].windows(c.transposed)[0]
+                start = placed["c"].window(c.transposed)
                 meant = Axes(start.rows[0] + _ranks(a.rows), start.columns[0] + _ranks(b.columns), c.transposed)
                 if placed["c"].differs(meant).any():
                     self.findings.append(operands["c"].finding(placed["c"], meant))
@@ -162,7 +162,7 @@ class _Walk:
     ) -> Finding:
         """An operand whose k is out of order. The other may be made to follow it instead."""
         own, other = axes[role], "b" if role == "a" else "a"
-        window = placed[role].windows(own.transposed)[0]
+        window = placed[role].window(own.transposed)
         if not undone:
             return operands[role].finding(placed[role])
         k = own.columns if role == "a" else own.rows
@@ -194,7 +194,7 @@ class _Walk:
                 )
             elif own.transposed:
                 self._note(
-                    operand, "transposed", "", f"Right for {role.upper()} if {name} is stored {_STORED_AS[role]}."
+                    operand, "transposed", "", f"Right for {role.upper()} if {name} is stored {STORED_AS[role]}."
                 )
 
     def _is_used(self, index: int, step: MultiplyStep) -> bool:

@@ -38,7 +38,7 @@ class Finding(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        return " ".join(filter(None, (self.headline, self.detail, self.example)))
+        return " ".join(filter(None, (self.headline, self.example, self.detail)))
 
     def concerns(self, step: int) -> bool:
         return step == self.step or step in self.related

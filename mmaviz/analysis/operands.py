@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmaviz.analysis.causes import Cause, addressing, register_order, reordering, swapped_registers
+from mmaviz.analysis.causes import Cause, absolute_offsets, addressing, register_order, reordering, swapped_registers
 from mmaviz.analysis.findings import Finding
 from mmaviz.analysis.links import feeding_loads
 from mmaviz.analysis.meaning import transposes_other_width
 from mmaviz.analysis.placement import Axes, Placed, consecutive
 from mmaviz.arrays import Array
 from mmaviz.isa.moves import MatrixMove
-from mmaviz.layout.tile import TableLayout, TileLayout
+from mmaviz.layout.tile import TileLayout
+from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import MoveStep, Trace
+
+STORED_AS = {"a": "K×M", "b": "N×K", "c": "N×M"}
+"""The shape of a tile that holds the operand's transpose."""
 
 
 def no_transpose(move: MoveStep) -> tuple[str, str]:
@@ -43,7 +47,10 @@ class Operand:
         thread, slot = divmod(int(fragment.holders[0, row, column]), fragment.slots)
         return f"{'Lane' if fragment.threads == 32 else 'Thread'} {thread}'s {self.role}{slot}"
 
-    def unwritten(self) -> Finding:
+    def unwritten(self, rest: Placed | None) -> Finding:
+        """Where the `rest` shows why the load strays, that is the finding."""
+        if rest and ((found := self.finding(rest)).remedies or found.severity == "note"):
+            return found
         empty = self.step.elements(self.role) < 0
         culprits = [at for at, load in self.loads.items() if (load.held.elements < 0).any()]
         detail = (
@@ -66,15 +73,19 @@ class Operand:
         guess = self._guess(placed)
         options = [(axes, self._cause(placed, axes, guess)) for axes in ([meant] if meant else self._windows(placed))]
         # A is seldom stored transposed, so new addresses are likelier there than a transposed tile.
-        axes, cause = min(options, key=lambda each: max(each[1].changes, self.role == "a" and each[0].transposed))
+        unlikely = 1.5 if self.role == "a" else 0
+        axes, cause = min(options, key=lambda each: each[1].changes + unlikely * each[0].transposed)
         wrong, name = placed.differs(axes), self.role.upper()
-        row, column = np.argwhere(wrong)[0]
+        order = self.step.operands[self.role].fragment.holders[0] if self.held else np.arange(wrong.size)
+        row, column = np.argwhere(wrong)[order.reshape(wrong.shape)[wrong].argmin()]
         has, needs = (self._name(placed, *(each[row, column] for each in pair)) for pair in
                       ((placed.rows, placed.columns), axes.coordinates))  # fmt: skip
+        has = has if placed.known[row, column] else "unwritten bytes"
         example = (
             f"{self.holder(row, column)} has {has} but needs {needs}; {wrong.sum():,} of {wrong.size:,} are misplaced."
         )
         headline, advice = f"Operand {name}: {cause.headline[0].lower()}{cause.headline[1:]}.", cause.advice
+        advice += f" This takes the tile to be stored {STORED_AS[self.role]}." * axes.transposed
         if guess and not self._has_whole_blocks(guess):
             detail = (
                 f"In a plain tile, these addresses would not give an mma its {wrong.shape[0]}×{wrong.shape[1]} {name}."
@@ -83,7 +94,7 @@ class Operand:
         if guess and (other := self._other_use(guess)):
             headline = f"Right for {other}, wrong for {name}."
         return Finding(
-            cause.step, cause.kind, "error", headline, advice, example, tuple(placed.elements[wrong].tolist()),
+            cause.step, cause.kind, "error", headline, advice, example, tuple(placed.elements[wrong & placed.known].tolist()),
             int(wrong.sum()), self.steps, cause.remedies,
         )  # fmt: skip
 
@@ -100,11 +111,23 @@ class Operand:
 
     def _windows(self, placed: Placed) -> list[Axes]:
         if self._guess(placed):
-            return placed.windows(False)[:1]
-        # A swizzle on absolute addresses displaces the first element too.
-        most = 8 if any(isinstance(load.tile.layout, TableLayout) for load in self.loads.values()) else 1
-        windows = [axes for transposed in (False, True) for axes in placed.windows(transposed)[:most]]
+            return [placed.window(False)]
+        anchors = [None, *(each for at in self.loads if (each := self._anchor(at)) >= 0 and each in placed.whole)]
+        windows = [placed.window(transposed, anchor) for transposed in (False, True) for anchor in anchors]
         return [axes for axes in windows if (placed.needs(axes) >= 0).all()] or windows[:1]
+
+    def _anchor(self, at: int) -> int:
+        """An element that the load would bring if its XOR took the tile's base into account."""
+        load, held = self.loads[at], self.step.registers[self.role]
+        if (offsets := absolute_offsets(load)) is None:
+            return NOTHING
+        register = next(index for index, name in enumerate(load.held.names) if name in held.names)
+        slot = (
+            load.tile.base * 8 // load.tile.dtype.bits
+            + offsets[load.slot_suppliers[0, register * load.held.per_register]]
+        )
+        memory = self.trace.shared_after(at).elements(load.tile.dtype.bits)
+        return int(memory[slot]) if slot < len(memory) else NOTHING
 
     def _in_registers(self, matrix: Array) -> Array:
         return self.step.operands[self.role].fragment.scatter(matrix[None])
@@ -123,10 +146,10 @@ class Operand:
             return swapped_registers(self.index, self.role, self.held, order)
         for at, load in self.loads.items():
             layout = _widened(load.tile.layout, axes) if load is guess else load.tile.layout
-            slots = layout and self._slots(at, placed, axes, layout if load is guess else None)
+            slots = self._slots(at, placed, axes, layout if load is guess else None) if layout else None
             if layout and slots is not None and (cause := addressing(at, load, slots, layout)):
                 remedies = () if load.variants and any(each.index for each in cause.remedies) else cause.remedies
-                remedies += (reordering(self.index, self.role, self.held, order),) if order else ()
+                remedies += (reordering(self.index, self.role, self.held, order),) if order and not guess else ()
                 return Cause(cause.kind, cause.headline, cause.advice, cause.step, remedies, cause.changes)
         if order:
             return swapped_registers(self.index, self.role, self.held, order)

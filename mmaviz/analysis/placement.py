@@ -50,18 +50,20 @@ class Placed(Struct, frozen=True, eq=False):
 
     def differs(self, axes: Axes) -> Array:
         rows, columns = axes.coordinates
-        return np.asarray(((rows != self.rows) | (columns != self.columns)) & self.known)
+        return np.asarray(((rows != self.rows) | (columns != self.columns)) & self.known | (self.elements < 0))
 
-    def windows(self, transposed: bool) -> list[Axes]:
-        """The windows that it may have been meant to be, likeliest first."""
+    def window(self, transposed: bool, around: int | None = None) -> Axes:
+        """The window that it covers, or else the aligned one around that element or around its first."""
         down, across = (each[self.known] for each in (self.rows, self.columns)[:: -1 if transposed else 1])
         height, width = self.elements.shape
-        corners = [(down.min(), across.min())] * bool(np.ptp(down) == height - 1 and np.ptp(across) == width - 1)
-        corners += zip((down // height * height).tolist(), (across // width * width).tolist(), strict=True)
-        return [
-            Axes(row + np.arange(height), column + np.arange(width), transposed, self.source)
-            for row, column in list(dict.fromkeys(corners))[:8]
-        ]
+        row, column = down[0] // height * height, across[0] // width * width
+        if around is not None:
+            row, column = (
+                np.argwhere(self.whole == around)[0, :: -1 if transposed else 1] // (height, width) * (height, width)
+            )
+        elif np.ptp(down) == height - 1 and np.ptp(across) == width - 1:
+            row, column = down.min(), across.min()
+        return Axes(row + np.arange(height), column + np.arange(width), transposed, self.source)
 
     def needs(self, axes: Axes) -> Array:
         """The identities in that window, and NOTHING past the matrix's edge."""
@@ -131,8 +133,8 @@ def _joined(pieces: list[Placed], k_axis: int) -> Placed | None:
     elements, known = pieces[0].elements, np.any([piece.known for piece in pieces], axis=0)
     source = tuple(piece.source for piece in pieces)
     if all(piece.axes() for piece in pieces):
-        rows, columns = np.indices(elements.shape)
-        return Placed(elements, rows, columns, known, elements, source)
+        grid = np.indices(elements.shape)
+        return Placed(elements, grid[0], grid[1], known, elements, source)
     lines = [(distinct(piece.rows[piece.known]), distinct(piece.columns[piece.known])) for piece in pieces]
     for axis in (k_axis, 1 - k_axis):
         sizes = [len(each[axis]) for each in lines]

@@ -13,11 +13,13 @@ def with_remedy(document: Document, run: Run, remedy: Remedy) -> Document:
     keys = run.expanded.steps[remedy.step]
     if remedy.base is not None:
         return with_tile(document, keys.tile or "", base=remedy.base)
+    if remedy.keys:
+        document = with_step(document, run, remedy.step, **remedy.keys)
     if remedy.place and keys.row is not None:
         document = with_formulas(document, remedy.step, row=remedy.place[0], column=remedy.place[1])
     elif remedy.index:
         document = with_formulas(document, remedy.step, index=remedy.index, address=None, row=None, column=None)
-    return with_step(document, run, remedy.step, **remedy.keys) if remedy.keys else document
+    return document
 
 
 def tried(run: Run, finding: Finding) -> Finding:

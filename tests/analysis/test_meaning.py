@@ -12,7 +12,7 @@ import pytest
 import mmaviz
 from mmaviz.api.scenes import open_scene
 from mmaviz.cli import main
-from mmaviz.isa.catalogue import all_forms
+from mmaviz.isa.catalogue import catalogue
 from mmaviz.machine import formats
 from mmaviz.scene.build import build
 from mmaviz.scene.gallery import gallery
@@ -71,7 +71,7 @@ def test_only_the_gallery_scenes_of_mistakes_have_errors(name):
 
 def test_no_default_chain_has_an_error():
     families = {}
-    for form in all_forms():
+    for form in catalogue():
         families.setdefault(form.family, []).append(form)
     for forms in families.values():
         for form in random.Random(4).sample(forms, min(2, len(forms))):
@@ -239,3 +239,22 @@ def test_a_right_chain_loads_no_diagnosis():
         "sys.exit('mmaviz.analysis.chain' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def scrambled(chance, size):
+    """C for a lane's offset that takes the lane's bits to random powers of two below `size`, some XORed together."""
+    terms = [
+        f"(lane >> {bit} & 1) * {chance.choice([0, *(1 << at for at in range(size.bit_length() - 1))])}"
+        for bit in range(5)
+    ]
+    return f"({' ^ '.join(terms)})"
+
+
+def test_random_loads_are_errors_when_the_product_is_wrong_and_remedies_mend_them():
+    chance = random.Random(4)
+    for _ in range(60):
+        load = {"run": chance.choice(["ldmatrix.x4", "ldmatrix.x4.trans"]), "row": scrambled(chance, 16)}
+        scene = gemm(load | {"column": f"{scrambled(chance, 2)} * 8"}, values="integers")
+        found = errors(scene)
+        assert found or stores_the_product(scene), load
+        assert all(stores_the_product(scene.remedied(remedy)) for each in found for remedy in each.remedies), load
