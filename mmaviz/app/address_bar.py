@@ -12,9 +12,8 @@ from mmaviz.isa.moves import LaneMove
 from mmaviz.isa.types import TYPES
 from mmaviz.layout.formula import affine_formula
 from mmaviz.machine.trace import MoveStep, Tile
-from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys
-from mmaviz.scene.edits import with_dtype, with_formulas, with_tile, with_view
+from mmaviz.scene.edits import layout_keys, with_dtype, with_formulas, with_tile, with_view
 from mmaviz.scene.pasting import with_code, with_free_names
 from mmaviz.scene.typed import read_base, read_tile_shape, shape_text
 
@@ -110,10 +109,8 @@ class AddressBar(QWidget):
                 changes: dict[str, Any] = {"base": read_base(self.base.text()) if self.base.text().strip() else None}
                 if self.shape.isModified():
                     text = self.shape.text().strip()
-                    changes |= {
-                        "layout": write_tile_layout(read_tile_shape(text, tile.layout)) if text else None,
-                        "shape": None,
-                    }
+                    changes |= layout_keys(read_tile_shape(text, tile.layout)) if text else {"layout": None}
+                    changes["shape"] = None
                 self.session.edit("tile", with_tile(document, tile.name, **changes))
             except Error as error:
                 self.session.refuse(str(error))

@@ -3,7 +3,7 @@
 from functools import partial
 from html import escape
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QWidget
 
@@ -18,8 +18,14 @@ from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.edits import with_fix_compared
 from mmaviz.words import count
 
+_LOWEST, _TALLEST = 44, 84
+_FIX_BUTTONS = 410
+"""The width kept for them, since they arrive after the sentence."""
+
 
 class VerdictBar(QWidget):
+    applied = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -44,10 +50,10 @@ class VerdictBar(QWidget):
             button.clicked.connect(partial(self._remedy, at))
         self.more = style.button("More fixes", "The whole ranking: fewest wavefronts first, then least memory")
         self.more.clicked.connect(self._list_fixes)
-        self._layout = style.boxed(
+        style.boxed(
             self, self.text, 1, *self.remedy_buttons, *self.fix_buttons, self.more, margins=(12, 2, 8, 2)
         )
-        self.setFixedHeight(44)
+        self.setFixedHeight(_LOWEST)
 
     def refresh(self, theme: Theme) -> None:
         session, step = self.session, self.session.step
@@ -70,6 +76,7 @@ class VerdictBar(QWidget):
             theme.chrome if said.tone == "plain" else int(blend(theme.tone(said.tone), theme.paper, 0.92))
         )
         self._offer(Ranking())
+        self._fit(self.height())
         self.update()
 
     def _offer(self, ranking: Ranking) -> None:
@@ -102,23 +109,23 @@ class VerdictBar(QWidget):
             )
         self.text.setText(html)
         self.text.setToolTip(html)
-        self._fit()
 
-    def _fit(self) -> None:
-        """Grows by a line or two rather than cut the sentence off."""
-        if self.isVisible():
-            self._layout.activate()
-            self.setFixedHeight(min(max(44, self.text.heightForWidth(self.text.width()) + 6), 84))
+    def _fit(self, least: int) -> None:
+        """Grows rather than cut a verdict off. Only a resize shrinks it, so the picture holds still under typing."""
+        if not self.session.problem:
+            buttons = sum(each.sizeHint().width() + 8 for each in self.remedy_buttons if not each.isHidden())
+            room = self.width() - 20 - buttons - _FIX_BUTTONS * (self.finder.busy or bool(self._on_buttons))
+            self.setFixedHeight(min(max(least, self.text.heightForWidth(max(room, 100)) + 6), _TALLEST))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
-            self._fit()
+            self._fit(_LOWEST)
 
     def _list_fixes(self) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for fix in self._ranking.fixes:
-            text = f"{fix.title}\t{count(fix.wavefronts, 'wavefront')} · {describe_mode(fix.mode)}"
+            text = f"{fix.title}\t{count(fix.wavefronts, 'wavefront')} in all · {describe_mode(fix.mode)}"
             menu.addAction(text).triggered.connect(lambda _=False, fix=fix: self._apply(fix))
         corner = self.more.mapToGlobal(self.more.rect().bottomRight())
         menu.popup(corner - QPoint(menu.sizeHint().width(), 0))
@@ -136,6 +143,7 @@ class VerdictBar(QWidget):
     def _apply(self, fix: Fix) -> None:
         if fix in self._ranking.fixes:
             self.session.edit(fix.title, with_fix_compared(self.session.document, self.session.run, fix))
+            self.applied.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -107,7 +107,7 @@ def with_fix(document: Document, run: Run, fix: Fix) -> Document:
     document = _without_before(document)
     if guessed and _guesses(document, fix):
         return document
-    return with_tile(document, name, **_layout_keys(fix.layout), guessed=guessed)
+    return with_tile(document, name, **layout_keys(fix.layout), guessed=guessed)
 
 
 def _guesses(document: Document, fix: Fix) -> bool:
@@ -118,7 +118,8 @@ def _guesses(document: Document, fix: Fix) -> bool:
         return False
 
 
-def _layout_keys(layout: TileLayout) -> dict[str, Any]:
+def layout_keys(layout: TileLayout) -> dict[str, Any]:
+    """The keys of a tile that give it this layout."""
     if isinstance(layout.swizzle, XorSwizzle):
         return {"layout": write_tile_layout(replace_field(layout, swizzle=NO_SWIZZLE)), "xor": layout.swizzle.terms}
     return {"layout": write_tile_layout(layout), "xor": None}
@@ -131,5 +132,5 @@ def with_fix_compared(document: Document, run: Run, fix: Fix) -> Document:
         for at in moves_of(run.trace, fix.tile)
         if len(given := formula_keys(run.written[at])) == 1
     )
-    before = Before(tile=fix.tile.name, formulas=formulas, **_layout_keys(fix.tile.layout))
+    before = Before(tile=fix.tile.name, formulas=formulas, **layout_keys(fix.tile.layout))
     return replace(with_fix(document, run, fix), compare=Comparison(before=before))
