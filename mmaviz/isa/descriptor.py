@@ -126,10 +126,9 @@ class Descriptor:
         """For the operand that many instructions further along k."""
         width, (lines, length) = self.swizzle or PIECE, extent
         next_atom, next_lines = _traded(self.leading, self.stride, self.swizzle, mn_major)
-        if mn_major:
-            step = lines // 8 * next_lines
-        else:  # within one atom LBO is ignored, so it cannot be trusted
-            step = length // width * next_atom if length > width else length
+        # Within one atom LBO is ignored, so it may hold anything.
+        along_line = length // width * next_atom if length > width else length
+        step = lines // 8 * next_lines if mn_major else along_line
         return replace(self, start=(self.start + steps * step) & _ADDRESS_MASK)
 
 
