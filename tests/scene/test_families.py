@@ -122,6 +122,12 @@ def test_wgmma_reads_what_tma_wrote_with_zeros_past_the_edge(swizzle):
     np.testing.assert_array_equal(d, np.pad(g[8:, 64 + k : 80 + k], ((0, 8), (0, 0))) @ b[k : k + 16])
 
 
+def test_a_tma_store_says_that_it_writes_past_the_last_column():
+    step = {"run": "tma.store.1d", "global": "G", "tile": "S", "box": [1, 32], "at": [0, 0]}
+    (stored,) = trace_of(arch="sm_90", tiles={"G": {"shape": [1, 21]}, "S": {}}, steps=[step]).steps
+    assert "8 elements, not written" in stored.facts and "3 elements past the last column" in stored.facts
+
+
 @pytest.mark.parametrize(
     "instruction, k, block",
     [

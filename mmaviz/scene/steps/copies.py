@@ -108,7 +108,12 @@ def _(form: TensorCopy, keys: StepKeys, runner: Runner) -> None:
     source, target = (
         ends[::-1] if form.store else (_filled(runner, ends[0], fill_pattern(tensor_map), far < 0), ends[1])
     )
-    machine.copy(form, source, target, _tensor_facts(tensor_map, base, int((far < 0).sum()), form.store))
+    facts = _tensor_facts(tensor_map, base, int((far < 0).sum()), form.store)
+    if spilt := int((far[:, max(0, shape[-1] - start[-1]) :] >= 0).sum()):
+        facts += (
+            f" A store writes whole 16-byte pieces, so it overwrites {count(spilt, 'element')} past the last column."
+        )
+    machine.copy(form, source, target, facts)
 
 
 def _tensor_facts(tensor_map: TensorMap, base: int, outside: int, store: bool) -> str:
