@@ -18,11 +18,3 @@ def rows(name: str) -> list[dict[str, Any]]:
 @cache
 def cases(name: str) -> list[Case]:
     return load(FOLDER / name)
-
-
-def is_modelled(instruction: str) -> bool:
-    """The recordings also hold sparse, warpgroup and Blackwell-only forms."""
-    opcode, *qualifiers = instruction.split(".")
-    if opcode == "mma":
-        return not qualifiers[0].startswith("sp") and "kind::" not in instruction
-    return opcode in ("ld", "st") or (opcode.endswith("matrix") and qualifiers[-1] == "b16")
