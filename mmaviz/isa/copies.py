@@ -21,10 +21,6 @@ class Copy(Form):
     def operands(self) -> dict[str, RegisterOperand]:
         return {}
 
-    @property
-    def layout_evidence(self) -> str:
-        return "documented"
-
 
 @dataclass(frozen=True, kw_only=True)
 class AsyncCopy(Copy):
@@ -70,10 +66,6 @@ class TensorCopy(Copy):
     @property
     def family(self) -> str:
         return "TMA"
-
-    @property
-    def layout_evidence(self) -> str:
-        return "documented; the padding of narrow swizzled rows is modelled"
 
     @property
     def summary(self) -> str:

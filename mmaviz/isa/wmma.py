@@ -14,7 +14,7 @@ from mmaviz.isa.targets import since
 from mmaviz.isa.types import B1, BF16, F16, F32, F64, S4, S8, S32, TF32, U4, U8, ElementType
 from mmaviz.layout.fragment import Fragment
 
-_EVIDENCE = "read from the compiler's machine code; NVIDIA leaves them unspecified"
+_EVIDENCE = "measured on sm_90; NVIDIA leaves them unspecified"
 _LAYOUTS = ("row", "col")
 _F16_INPUT_SLOTS = 16
 """Volta's size, which later targets fill with copies."""
