@@ -87,9 +87,8 @@ class Operand:
         headline, advice = f"Operand {name}: {cause.headline[0].lower()}{cause.headline[1:]}.", cause.advice
         advice += f" This takes the tile to be stored {STORED_AS[self.role]}." * axes.transposed
         if guess and not self._has_whole_blocks(guess):
-            detail = (
-                f"In a plain tile, these addresses would not give an mma its {wrong.shape[0]}×{wrong.shape[1]} {name}."
-            )
+            height, width = wrong.shape
+            detail = f"In a plain tile, these addresses would not give an mma its {height}×{width} {name}."
             return Finding(cause.step, "other-shape", "note", "", detail, related=self.steps)
         if guess and (other := self._other_use(guess)):
             headline = f"Right for {other}, wrong for {name}."
@@ -148,9 +147,10 @@ class Operand:
             layout = _widened(load.tile.layout, axes) if load is guess else load.tile.layout
             slots = self._slots(at, placed, axes, layout if load is guess else None) if layout else None
             if layout and slots is not None and (cause := addressing(at, load, slots, layout)):
-                remedies = () if load.variants and any(each.index for each in cause.remedies) else cause.remedies
+                remedies = tuple(each for each in cause.remedies if not (load.variants and each.index))
+                caveat = " That is at the current values of the free names." * (remedies != cause.remedies)
                 remedies += (reordering(self.index, self.role, self.held, order),) if order and not guess else ()
-                return Cause(cause.kind, cause.headline, cause.advice, cause.step, remedies, cause.changes)
+                return Cause(cause.kind, cause.headline, cause.advice + caveat, cause.step, remedies, cause.changes)
         if order:
             return swapped_registers(self.index, self.role, self.held, order)
         return Cause("layout", "Wrong elements", "No order of registers or addresses mends it.", self.index, changes=3)

@@ -4,7 +4,7 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QWidget
 
 from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode, has_conflicts
@@ -116,6 +116,9 @@ class VerdictBar(QWidget):
             buttons = sum(each.sizeHint().width() + 8 for each in self.remedy_buttons if not each.isHidden())
             room = self.width() - 20 - buttons - _FIX_BUTTONS * (self.finder.busy or bool(self._on_buttons))
             self.setFixedHeight(min(max(least, self.text.heightForWidth(max(room, 100)) + 6), _TALLEST))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

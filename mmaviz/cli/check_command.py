@@ -13,9 +13,14 @@ def run(options: Namespace) -> int:
         print(json.dumps([_row(target, each) for target, findings in found.items() for each in findings], indent=1))
     else:
         for target, findings in found.items():
-            lines = [f"{target}: step {each.step + 1}: {each.severity}: {each.message}" for each in findings]
+            lines = [line for each in findings for line in _lines(target, each)]
             print("\n".join(lines) or f"{target}: no findings")
     return int(any(each.severity == "error" for findings in found.values() for each in findings))
+
+
+def _lines(target: str, finding: Finding) -> list[str]:
+    remedies = [f"  remedy: {each.title}" + f": {each.index}" * bool(each.index) for each in finding.remedies]
+    return [f"{target}: step {finding.step + 1}: {finding.severity}: {finding.message}", *remedies]
 
 
 def _row(target: str, finding: Finding) -> dict[str, object]:
