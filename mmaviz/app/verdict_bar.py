@@ -11,6 +11,7 @@ from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode, has_c
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.app import style
 from mmaviz.app.fix_finder import FixFinder
+from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.figure.sides import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
@@ -23,6 +24,7 @@ _FIX_BUTTONS = 410
 """The width kept for them, since they arrive after the sentence."""
 
 
+@guarded
 class VerdictBar(QWidget):
     applied = Signal()
 
@@ -50,9 +52,7 @@ class VerdictBar(QWidget):
             button.clicked.connect(partial(self._remedy, at))
         self.more = style.button("More fixes", "The whole ranking: fewest wavefronts first, then least memory")
         self.more.clicked.connect(self._list_fixes)
-        style.boxed(
-            self, self.text, 1, *self.remedy_buttons, *self.fix_buttons, self.more, margins=(12, 2, 8, 2)
-        )
+        style.boxed(self, self.text, 1, *self.remedy_buttons, *self.fix_buttons, self.more, margins=(12, 2, 8, 2))
         self.setFixedHeight(_LOWEST)
 
     def refresh(self, theme: Theme) -> None:
@@ -118,7 +118,7 @@ class VerdictBar(QWidget):
             self.setFixedHeight(min(max(least, self.text.heightForWidth(max(room, 100)) + 6), _TALLEST))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._fit()
+        self._fit(_LOWEST)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
