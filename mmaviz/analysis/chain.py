@@ -36,7 +36,7 @@ def diagnose(trace: Trace, guessed: Collection[str]) -> list[Finding]:
 class _Walk:
     def __init__(self, trace: Trace, guessed: Collection[str], trusting: bool) -> None:
         self.trace, self.guessed, self.trusting = trace, guessed, trusting
-        self.origins = Origins(trace.matrices)
+        self.origins = Origins(trace)
         self.findings: list[Finding] = []
         self.trusted: set[Matrix] = set()
         self.orientations: dict[Matrix, dict[str, Axes]] = {}
@@ -71,13 +71,15 @@ class _Walk:
         dtype = operand.step.dtype(role)
         matrices = self.origins.matrices_in(elements)
         if (elements < 0).any():
-            alike = len(matrices) == len(elements) == 1 and matrices[0].dtype.bits == dtype.bits
+            alike = len(matrices) == len(elements) == 1 and self.origins.has_width(matrices[0], dtype.bits)
             self.findings.append(operand.unwritten(self.origins.place(elements[0]) if alike else None))
             return None
-        if other := next((matrix for matrix in matrices if matrix.dtype.bits != dtype.bits), None):
+        if other := next((matrix for matrix in matrices if not self.origins.has_width(matrix, dtype.bits)), None):
             detail = f"{other.name} is {other.dtype}, but operand {role.upper()} reads its bits as {dtype}."
             if other in self.origins.results:
-                self.findings.append(Finding(operand.index, "type", "error", "Not converted.", detail))
+                self.findings.append(
+                    Finding(operand.index, "type", "error", "Not converted.", f"{detail} Add a cvt step.")
+                )
             else:
                 self._note(operand, "unchecked", "", f"{detail} Its layout is not checked.")
             return None

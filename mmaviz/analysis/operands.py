@@ -93,8 +93,8 @@ class Operand:
         if guess and (other := self._other_use(guess)):
             headline = f"Right for {other}, wrong for {name}."
         return Finding(
-            cause.step, cause.kind, "error", headline, advice, example, tuple(placed.elements[wrong & placed.known].tolist()),
-            int(wrong.sum()), self.steps, cause.remedies,
+            cause.step, cause.kind, "error", headline, advice, example,
+            tuple(placed.elements[wrong & placed.known].tolist()), int(wrong.sum()), self.steps, cause.remedies,
         )  # fmt: skip
 
     def _name(self, placed: Placed, row: int, column: int) -> str:

@@ -4,7 +4,8 @@ import numpy as np
 from msgspec import Struct
 
 from mmaviz.arrays import Array, distinct
-from mmaviz.machine.data import NOTHING, Matrices, Matrix
+from mmaviz.machine.data import NOTHING, Matrix
+from mmaviz.machine.trace import PackStep, Trace
 
 
 class Axes(Struct, frozen=True, eq=False):
@@ -86,10 +87,16 @@ def is_shifted(rows: Array, columns: Array, other_rows: Array, other_columns: Ar
 
 
 class Origins:
-    def __init__(self, matrices: Matrices) -> None:
-        self.matrices = matrices
+    def __init__(self, trace: Trace) -> None:
+        self.matrices = trace.matrices
+        self._packed = [step.registers["d"] for step in trace.steps if isinstance(step, PackStep)]
         self.results: dict[Matrix, Axes] = {}
         """The rows of A and the columns of B that each result is the product of."""
+
+    def has_width(self, matrix: Matrix, bits: int) -> bool:
+        """As its own, or after a conversion."""
+        converted = (held for held in self._packed if held.dtype.bits == bits)
+        return matrix.dtype.bits == bits or any(matrix in self.matrices_in(held.elements) for held in converted)
 
     def matrices_in(self, elements: Array) -> list[Matrix]:
         """In the order in which they appear, fillers left out."""

@@ -17,7 +17,7 @@ def store_findings(trace: Trace, origins: Origins, guessed: Collection[str]) -> 
     for at, step in enumerate(trace.steps):
         if isinstance(step, MoveStep) and step.access.form.store and not step.held.dealt and not _is_read(trace, at):
             matrices = origins.matrices_in(step.held.elements)
-            if matrices and all(matrix.dtype.bits == step.tile.dtype.bits for matrix in matrices):
+            if matrices and all(origins.has_width(matrix, step.tile.dtype.bits) for matrix in matrices):
                 # The stores of one result are judged together; a copy may rearrange a tile piece by piece.
                 together = len(matrices) == 1 and matrices[0] in origins.results
                 groups.setdefault((step.tile, matrices[0]) if together else at, {})[at] = step

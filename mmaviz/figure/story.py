@@ -12,7 +12,17 @@ from mmaviz.figure.grid import Grid
 from mmaviz.isa.moves import LaneMove
 from mmaviz.layout.formula import affine_formula
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.trace import TENSOR_COLUMNS, CopyStep, LayoutStep, MoveStep, MultiplyStep, Registers, Step, Trace
+from mmaviz.machine.trace import (
+    TENSOR_COLUMNS,
+    CopyStep,
+    LayoutStep,
+    MoveStep,
+    MultiplyStep,
+    PackStep,
+    Registers,
+    Step,
+    Trace,
+)
 from mmaviz.words import count, listed, numbered, ranges
 
 EMPTY, FADED, LIT = 0, 1, 2
@@ -55,6 +65,26 @@ def story(step: Step, trace: Trace) -> Story:
         for group in range(8)
     ]
     return Story("Each group of four lanes gives up a row of the 8×8 matrix and receives a column.", captions, timing)
+
+
+@story.register
+def _(step: PackStep, trace: Trace) -> Story:
+    source, packed = step.registers["a"], step.registers["d"]
+    registers = np.arange(len(source.names)) // packed.per_register
+    beats = _by_element(trace, packed.elements, np.broadcast_to(registers, packed.elements.shape))
+
+    def timing(grid: Grid) -> Timing:
+        if not grid.place.endswith(" d"):
+            return Timing(_whole(grid, -1))
+        return Timing(beats[grid.cells["element"]], EMPTY, "registers a" if grid.place == "registers d" else None)
+
+    captions = [
+        f"{register_span(source, np.flatnonzero(registers == at))} round to {packed.dtype} and fill {name}."
+        for at, name in enumerate(packed.names)
+    ]
+    return Story(
+        f"Each lane rounds its own {len(source.names)} values to {packed.dtype}; none changes lane.", captions, timing
+    )
 
 
 @story.register

@@ -165,6 +165,11 @@ class LayoutStep(Step):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class PackStep(Step):
+    """Narrows the elements of "a" into "d". They keep their lanes and their identities."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MoveStep(Step):
     """A load or a store."""
 

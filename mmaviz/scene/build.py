@@ -164,7 +164,7 @@ def _run(document: Document, as_written: tuple[StepKeys, ...]) -> Runner:
     forms: list[Form] = []
     for at, step in enumerate(document.steps):
         with blame("steps", at, "run"):
-            forms.append(find(step.run, arch))
+            forms.append(_find_step(step.run, arch))
             if not (common := frozenset.intersection(*(form.targets for form in forms))):
                 raise Error(f"No architecture has both {forms[-1].short_name} and the instructions before it.")
     runner = Runner(document.tiles, arch or targets.nearest(common), _narrowest(document, forms))
@@ -178,6 +178,14 @@ def _run(document: Document, as_written: tuple[StepKeys, ...]) -> Runner:
             if (written := run_step(form, keys, runner)) is not None:
                 runner.registers.write(written)
     return runner
+
+
+def _find_step(text: str, arch: int | None) -> Form:
+    if not text.strip().lower().startswith("cvt."):
+        return find(text, arch)
+    from mmaviz.isa.packing import find_pack
+
+    return find_pack(text, arch)
 
 
 def _narrowest(document: Document, forms: list[Form]) -> int:

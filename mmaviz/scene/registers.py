@@ -55,9 +55,15 @@ class RegisterFile:
         except Error:
             return None
 
+    def count(self, given: RegisterList) -> int:
+        return len(self._parts(given))
+
+    def _parts(self, given: RegisterList) -> list[Registers]:
+        return [one for each in (given if isinstance(given, tuple) else (given,)) for one in self._lookup(each)]
+
     def read(self, given: RegisterList, size: int, register_bits: int, threads: int = 32) -> Registers:
         """The named registers, which must hold `size` bytes a thread, regrouped to the instruction's width."""
-        parts = [one for each in (given if isinstance(given, tuple) else (given,)) for one in self._lookup(each)]
+        parts = self._parts(given)
         held, needed = sum(part.register_bits for part in parts), size * 8 // register_bits
         if held != size * 8:
             raise Error(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from itertools import permutations
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -258,3 +259,29 @@ def test_random_loads_are_errors_when_the_product_is_wrong_and_remedies_mend_the
         found = errors(scene)
         assert found or stores_the_product(scene), load
         assert all(stores_the_product(scene.remedied(remedy)) for each in found for remedy in each.remedies), load
+
+
+@pytest.mark.parametrize(
+    ("name", "oracle"),
+    [
+        ("f16", np.float16),
+        ("bf16", ml_dtypes.bfloat16),
+        ("e4m3", ml_dtypes.float8_e4m3fn),
+        ("e5m2", ml_dtypes.float8_e5m2),
+    ],
+)
+def test_cvt_rounds_to_nearest_and_keeps_identity(name, oracle):
+    keys = open_scene("convert").keys()
+    keys["steps"] = [*keys["steps"][:2], {"run": f"cvt.{name}x2.f32", "from": ["left", "right"], "into": "p"}]
+    source, packed = mmaviz.Scene(**keys)._opened.run.trace.steps[2].registers.values()
+    assert packed.patterns.tobytes() == source.patterns.view(np.float32).astype(oracle).tobytes()
+    assert np.array_equal(packed.elements, source.elements)
+
+
+def test_an_f32_accumulator_needs_a_cvt_and_its_order():
+    keys = open_scene("convert").keys()
+    assert not mmaviz.Scene(**keys).findings
+    keys["steps"][3]["a"] = ["p[0]", "p[2]", "p[1]", "p[3]"]
+    assert mended(mmaviz.Scene(**keys)).misplaced == 128
+    keys["steps"][3]["a"] = "left"
+    assert [finding.kind for finding in errors(mmaviz.Scene(**keys))] == ["type"]

@@ -9,6 +9,7 @@ from mmaviz.isa.form import Form
 # By the module of `isa` that defines the form, so that a rare family costs nothing at start-up.
 _RUNNERS = {
     "copies": ("copies",),
+    "packing": ("packing",),
     "wmma": ("wmma", "multiply"),
     "tensor_memory": ("tensor_memory",),
     "tcgen05": ("tensor_memory", "multiply"),
