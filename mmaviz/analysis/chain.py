@@ -74,7 +74,14 @@ class _Walk:
             alike = len(matrices) == len(elements) == 1 and self.origins.has_width(matrices[0], dtype.bits)
             self.findings.append(operand.unwritten(self.origins.place(elements[0]) if alike else None))
             return None
-        if other := next((matrix for matrix in matrices if not self.origins.has_width(matrix, dtype.bits)), None):
+        # An element that is wider than the operand's fills several of its slots.
+        slots = operand.held.elements if operand.held else elements[0]
+        wide = [
+            each for each in self.origins.matrices_in(slots[:, 1:][np.diff(slots) == 0]) if each.dtype.bits > dtype.bits
+        ]
+        if other := next(
+            (each for each in matrices if each in wide or not self.origins.has_width(each, dtype.bits)), None
+        ):
             detail = f"{other.name} is {other.dtype}, but operand {role.upper()} reads its bits as {dtype}."
             if other in self.origins.results:
                 self.findings.append(
