@@ -107,7 +107,7 @@ def _holds(fix: Fix, accesses: Sequence[Access]) -> bool:
 
 def _found(memory: Array, tile: Tile, access: Access) -> Array:
     starts = (access.addresses[access.active] - tile.base) * 8 // tile.dtype.bits
-    return memory.take(starts[:, None] + np.arange(vector_length(access.form, tile.dtype)), mode="clip")
+    return np.asarray(memory.take(starts[:, None] + np.arange(vector_length(access.form, tile.dtype)), mode="clip"))
 
 
 def _shortfall(fixes: list[Fix], ideal: int, accesses: Sequence[Access]) -> str:

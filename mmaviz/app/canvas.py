@@ -6,6 +6,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QNativeGestureEve
 from PySide6.QtWidgets import QWidget
 
 from mmaviz.analysis.selection import find_selection
+from mmaviz.app.guard import guarded
 from mmaviz.app.layers import Layers
 from mmaviz.app.session import Session
 from mmaviz.app.viewport import Viewport
@@ -28,6 +29,7 @@ _NEXT_GRID = {Qt.Key.Key_BracketLeft: -1, Qt.Key.Key_BracketRight: 1}
 _WIDER = {Qt.Key.Key_L: "lane", Qt.Key.Key_R: "register", Qt.Key.Key_B: "bank", Qt.Key.Key_W: "wavefront"}
 
 
+@guarded
 class Canvas(QWidget):
     hovered = Signal()
     edit_requested = Signal()

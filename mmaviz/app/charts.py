@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from mmaviz.app import style
+from mmaviz.app.guard import guarded
 from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
 
@@ -27,6 +28,7 @@ def _load_in_slices() -> Iterator[bool]:
 _loading = _load_in_slices()
 
 
+@guarded
 class Chart(QWidget):
     """A subclass fills `plot` in `populate` and shows its data in `redraw`."""
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLabel, QSizePolicy, QWidget
 
 from mmaviz.app import style
+from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
 from mmaviz.figure.theme import THEMES
@@ -15,6 +16,7 @@ from mmaviz.scene.edits import with_view
 from mmaviz.scene.schema import PanelName
 
 
+@guarded
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from mmaviz.app import style
 from mmaviz.app.pitch_chart import PitchChart
 from mmaviz.app.session import Session
-from mmaviz.figure.theme import Theme, css
+from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.fixing import fixed_code
 
-_MOST_LINES = 5
+_MOST_LINES = 6
 
 
 class FixBar(QWidget):
@@ -20,8 +20,8 @@ class FixBar(QWidget):
         super().__init__()
         self.session, self.sweep = session, PitchChart()
         self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.code.setObjectName("code")
         self.code.setFont(qt_font(12, False, True))
-        self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         style.described(self.code, "The code to paste")
         self.copy = style.button("Copy code", "Copy the new indices and the CuTe layout")
         self.stop = style.button("Stop comparing", "Keep the fix and show it alone. Ctrl+Z takes it back")
@@ -38,10 +38,7 @@ class FixBar(QWidget):
             return
         tile = run.trace.tiles[run.before.tile]
         self.code.setPlainText(fixed_code(run, tile))
-        self.code.setStyleSheet(
-            f"QPlainTextEdit {{ background: {css(theme.chrome)}; border: none; border-radius: 7px; padding: 2px 6px }}"
-        )
-        self.code.setFixedHeight(min(self.code.blockCount(), _MOST_LINES) * self.code.fontMetrics().lineSpacing() + 26)
+        self.code.setFixedHeight(min(self.code.blockCount(), _MOST_LINES) * self.code.fontMetrics().lineSpacing() + 20)
         self.copy.setText("Copy code")
         self.sweep.show_fix(run.other.trace, run.trace, tile.name, theme)
 

@@ -16,7 +16,8 @@ class PitchChart(Chart):
     def __init__(self) -> None:
         super().__init__("Wavefronts by pitch")
         self._shown: tuple[Trace, Trace, str, Theme] | None = None
-        self.setFixedHeight(180)
+        self.setMinimumHeight(100)
+        self.setMaximumHeight(170)
         self.setToolTip(
             "All the tile's accesses with no swizzle, at each pitch in elements. The dashed line is the ideal."
         )

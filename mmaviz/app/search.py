@@ -5,6 +5,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QCompleter
 
 from mmaviz.app import style
+from mmaviz.app.guard import guarded
 from mmaviz.isa import catalogue, targets
 from mmaviz.isa.spelling import MAX_LENGTH
 from mmaviz.render.fonts import qt_font
@@ -13,6 +14,7 @@ from mmaviz.scene.gallery import gallery
 _MOST_SUGGESTIONS = 200
 
 
+@guarded
 class SearchBox(style.Field):
     submitted = Signal(str)
 

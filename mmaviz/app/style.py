@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLineEdit, QPushButton, QWidget
 
+from mmaviz.app.guard import guarded
 from mmaviz.figure.theme import blend, css, load_theme
 from mmaviz.files import RESOURCES
 from mmaviz.render.fonts import qt_font
@@ -107,6 +108,7 @@ def choose(widget: QComboBox, value: str) -> None:
     widget.setCurrentIndex(widget.findData(value))
 
 
+@guarded
 class Field(QLineEdit):
     """Leaves Ctrl+E to the menu; on X11 a line edit would take it for End."""
 

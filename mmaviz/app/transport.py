@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPainter, QPain
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from mmaviz.app import style
+from mmaviz.app.guard import guarded
 from mmaviz.app.player import SPEEDS, Player
 from mmaviz.arrays import Array
 from mmaviz.figure.page import step_caption
@@ -36,6 +37,7 @@ def _icon(name: str, color: int) -> QIcon:
     return QIcon(pixmap)
 
 
+@guarded
 class Timeline(QWidget):
     """A segment for each step. Drag to scrub; a click on another step shows it at rest."""
 

@@ -19,13 +19,13 @@ class VariableControl(QWidget):
         self.value = style.label()
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setPageStep(1)
-        self.slider.setMaximumWidth(200)
+        self.slider.setFixedWidth(150)
         style.described(self.slider, f"The value of {name}")
         self.span = style.code_field(f"The range of {name}, such as 0 to 48 by 16, or one value: press Enter")
         self.span.setFixedWidth(140)
         self.all = QCheckBox("all")
         style.described(self.all, f"The verdict covers every value of {name}")
-        style.boxed(self, self.value, self.slider, 1, self.span, self.all, margins=(0, 0, 12, 0), spacing=6)
+        style.boxed(self, self.value, self.slider, self.span, self.all, margins=(0, 0, 12, 0), spacing=6)
         self.slider.valueChanged.connect(self._slid)
         self.span.returnPressed.connect(self._ranged)
         self.all.clicked.connect(lambda: self._set(replace(self._variable(), all=self.all.isChecked())))
@@ -78,6 +78,6 @@ class VariablesBar(QWidget):
         for name in names:
             if name not in self.controls:
                 self.controls[name] = VariableControl(self.session, name)
-                self._layout.insertWidget(self._layout.count() - 1, self.controls[name], 3)
+                self._layout.insertWidget(self._layout.count() - 1, self.controls[name])
             self.controls[name].refresh()
         self.setVisible(bool(names))

@@ -6,7 +6,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, cast, get_args
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, QSettings, Signal
+from PySide6.QtCore import QByteArray, QSettings, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QBoxLayout, QMainWindow, QMessageBox, QSplitter, QWidget
 
@@ -18,6 +18,7 @@ from mmaviz.app.canvas import Canvas
 from mmaviz.app.compare_bar import CompareBar
 from mmaviz.app.documents import Documents, message
 from mmaviz.app.error_chart import ErrorChart
+from mmaviz.app.guard import guarded
 from mmaviz.app.inspector import Inspector
 from mmaviz.app.menus import build_menus
 from mmaviz.app.options_bar import OptionsBar
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 _TITLE_BAR = 36
 
 
+@guarded
 class Window(QMainWindow):
     closed = Signal()
 
@@ -55,6 +57,7 @@ class Window(QMainWindow):
         self.session = session = Session(opened)
         self.player = Player(session)
         self.documents = Documents(self, session, self.settings)
+        self._last_fault = ""
         self._shown: tuple[object, ...] = ()
         self.fix_bar: FixBar | None = None
         self.layout_bar: LayoutBar | None = None
@@ -302,9 +305,11 @@ class Window(QMainWindow):
         details = "".join(traceback.format_exception(kind, error, stack))
         traceback.print_exception(kind, error, stack)
         self.player.pause()
-        if not isinstance(QApplication.activeModalWidget(), QMessageBox):
+        # Later, and once for each fault: it may have come from a paint, which the dialog would repeat.
+        if details != self._last_fault:
+            self._last_fault = details
             text = f"mmaviz hit a fault of its own ({kind.__name__}). Your scene is intact, and can be saved."
-            message(self, text, QMessageBox.Icon.Warning, details=details)
+            QTimer.singleShot(0, self, lambda: message(self, text, QMessageBox.Icon.Warning, details=details))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

@@ -40,7 +40,8 @@ def _(step: MoveStep, index: int, context: Context, shown: Collection[str], room
     if "tiles" in shown:
         fits = room - sum(column.width + GAP for column in columns)
         panel = product.multiply_panel(context, multiply) if multiply else None
-        columns.append(panel if panel and panel.width <= fits else tiles.stored_tile_panel(context, step))
+        panel = panel if panel and panel.width <= fits else tiles.stored_tile_panel(context, step)
+        columns += [panel] * bool(panel.width <= fits or len(columns) < 3)
     return side_by_side(columns, GAP)
 
 

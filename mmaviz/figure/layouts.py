@@ -21,7 +21,8 @@ def arrange_layout(step: LayoutStep, context: Context, shown: Collection[str]) -
     if "a" in step.stored:
         stored = step.stored["a"]
         lines = memory.stored_memory_panel(context, {"a": stored}) if "memory" in shown else Panel()
-        return side_by_side([_offsets_panel(context, stored) if "tiles" in shown else Panel(), lines], _GAP)
+        tile = _offsets_panel(context, stored) if "tiles" in shown else Panel()
+        return (stacked if tile.height + lines.height + _GAP <= context.height else side_by_side)([tile, lines], _GAP)
     names = {"a": "From", "d": "To"} if len(step.registers) == 2 else {"a": "T"}
     wide = step.threads > WARP
     share = context.within(context.height / len(names) - 10)

@@ -16,6 +16,14 @@ from mmaviz.words import count
 
 
 def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
+    if not run.before:
+        return _own_sheet(run, view, side, theme, measure, room)
+    # Of one size, before and after get one scale and line up.
+    both = [_own_sheet(run, view, each, theme, measure, room) for each in range(2)]
+    return replace(both[side], width=max(each.width for each in both), height=max(each.height for each in both))
+
+
+def _own_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
     if run.other is None:
         wrong = [each for found in run.findings if found.concerns(shown_step(run.trace, view)) for each in found.wrong]
         return compose(run.trace, view, theme, measure, room, np.array(wrong) if wrong else None)
@@ -41,6 +49,7 @@ def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, 
         room,
         marked,
         title,
+        stacks=not run.before,  # so that before and after come out alike, whatever their wavefronts
     )
 
 

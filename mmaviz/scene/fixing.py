@@ -21,7 +21,7 @@ from mmaviz.machine.trace import MoveStep, Tile
 from mmaviz.scene.addresses import formula_keys
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_fix
-from mmaviz.scene.schema import Document, StepKeys
+from mmaviz.scene.schema import Document
 
 
 def tile_to_fix(run: Run, step: int | None) -> Tile | None:
@@ -67,26 +67,37 @@ def _fault(document: Document, run: Run, fix: Fix) -> str | None:
 def fixed_code(run: Run, tile: Tile) -> str:
     """C for each load and store of the tile as it now is, for its other users, and its CuTe layout."""
     layout, moves = tile.layout, moves_of(run.trace, tile)
-    lines = [f"{_access_code(run.written[at], tile, at)}  // {step.form.short_name}" for at, step in moves.items()]
-    if layout.pitch:
-        users = "any other access" if any(step.access.form.store for step in moves.values()) else "the writer"
-        lines.append(f"int index = {_element_index(tile, 'row', 'column')};  // {users}, in {tile.dtype} elements")
-    elif layout.swizzle:
-        lines.append(f"int index = {layout.swizzle.formula('offset')};  // any other access, in {tile.dtype} elements")
+    lines = [f"auto swizzle = [](int i) {{ return {layout.swizzle.formula('i')}; }};"] if layout.swizzle else []
+    lines += [f"{_access_code(run, tile, at)}  // {step.form.short_name}" for at, step in moves.items()]
+    users = "any other access" if any(step.access.form.store for step in moves.values()) else "the writer"
+    lines.append(f"int index = {_element_index(tile, 'row', 'column')};  // {users}, in {tile.dtype} elements")
     cute = cute_layout(layout) or "no Swizzle<B,M,S> expresses this"
     return "\n".join([*lines, f"// CuTe: {cute}; {describe_mode(hardware_mode(layout, tile.dtype.bits))}"])
 
 
-def _access_code(keys: StepKeys, tile: Tile, at: int) -> str:
-    given = formula_keys(keys)
-    texts = [bare(str(getattr(keys, key))) for key in given]
-    if len(given) == 1:
-        return f"int {given[0]}{at + 1} = {texts[0]};"
-    if tile.layout.pitch:
+def _access_code(run: Run, tile: Tile, at: int) -> str:
+    given = formula_keys(run.written[at])
+    texts = [bare(str(getattr(run.written[at], key))) for key in given]
+    if len(given) == 2:
         return f"int index{at + 1} = {_element_index(tile, *texts)};"
-    return f"int index{at + 1} = layout({texts[0]}, {texts[1]});"
+    if run.other and given == ("index",) and tile.layout.swizzle:
+        earlier = bare(str(run.other.written[at].index))
+        if tile.layout.swizzle.formula(earlier) == texts[0]:
+            return f"int index{at + 1} = swizzle({earlier});"
+    return f"int {given[0]}{at + 1} = {texts[0]};"
 
 
 def _element_index(tile: Tile, row: str, column: str) -> str:
-    line, along = (column, row) if tile.layout.by_columns else (row, column)
-    return tile.layout.swizzle.formula(f"{grouped(line)} * {tile.layout.pitch} + {grouped(along)}")
+    layout, terms = tile.layout, []
+    for name, mode in ((grouped(row), layout.rows), (grouped(column), layout.columns)):
+        below = 1
+        for at, (size, stride) in enumerate(mode):
+            terms.append(
+                name
+                + f" / {below}" * (below > 1)
+                + f" % {size}" * (at + 1 < len(mode))
+                + f" * {stride}" * (stride != 1)
+            )
+            below *= size
+    offset = " + ".join(terms + [str(layout.start)] * bool(layout.start))
+    return f"swizzle({offset})" if layout.swizzle else offset

@@ -147,8 +147,8 @@ def _understood(layout: Layout, dtype: ElementType, keys: LayoutKeys) -> tuple[s
         f"{'tile in memory' if layout.tile else 'tile over ' + count(len(layout.coords), 'thread')}"
     )
     assumed = f"The text names no element type, so {dtype} is shown." * (layout.dtype is None and keys.dtype is None)
-    return f"It is {name}." if name else f"A {what}.", " ".join(
-        filter(None, [f"A {what}." * bool(name), *layout.notes, assumed])
+    return f"It is {name}." if name else f"{what}.", " ".join(
+        filter(None, [f"{what}." * bool(name), *layout.notes, assumed])
     )
 
 

@@ -42,7 +42,23 @@ def layout_document(text: str) -> Document | None:
     sides = re.split(_ARROW, text.strip())
     if len(sides) == 2 and all(OPERAND.fullmatch(side) or looks_like_layout(side) for side in sides):
         return Document(format=FORMAT, layout=LayoutKeys(text=sides[0], to=sides[1]))
-    return Document(format=FORMAT, layout=text.strip()) if OPERAND.fullmatch(text) or looks_like_layout(text) else None
+    is_layout = OPERAND.fullmatch(text) or looks_like_layout(text) or _is_c_layout(text)
+    return Document(format=FORMAT, layout=text.strip()) if is_layout else None
+
+
+def _is_c_layout(text: str) -> bool:
+    """An offset in `row` and `column`, or a row and a column for a lane's element `i`."""
+    if not LANE.search(text):
+        return (
+            all(re.search(part, text) for part in (r"\b(row|r)\b", r"\b(col|column|c)\b", r"[*+^<|]"))
+            and "asm" not in text
+        )
+    statements = [each for each in re.sub(r"//.*", "", text).split(";") if each.strip()][-2:]
+    if len(statements) < 2 or not all(re.match(r"[\w\s]*?\b(row|col|column)\s*=", each) for each in statements):
+        return False
+    if not re.search(r"\bi\b", text):
+        raise Error("The code ends with a row and a column. Add the index that they make, such as: row * 64 + col")
+    return True
 
 
 def descriptor_document(text: str) -> Document:

@@ -38,7 +38,7 @@ def stacked_row_height(context: Context, step: MoveStep) -> float | None:
     """The height of a row with the banks under the memory, or None where they must go side by side."""
     rows = len(_lines(step.tile, [step])) + step.access.wavefronts
     room = context.height - 2 * (HEADING_HEIGHT + _RULER) - 24 - 3 * _PHASE_GAP
-    return min(_ROW, room / rows) if room / rows >= _TIGHT_ROW else None
+    return min(_ROW, room / rows) if context.stacks and room / rows >= _TIGHT_ROW else None
 
 
 def _bank_grid(
