@@ -55,7 +55,7 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(320, 260)
+        self.setMinimumSize(320, 200)
 
     @property
     def animation(self) -> Animation:

@@ -40,7 +40,8 @@ class Chart(QWidget):
         super().__init__()
         self.heading = style.label(title, bold=True)
         self.plot: Any = None
-        self.setFixedHeight(150)
+        self.setMinimumHeight(90)
+        self.setMaximumHeight(150)
         self._layout = style.boxed(self, self.heading, margins=(0, 0, 0, 0), vertical=True, spacing=2)
         self._layout.setAlignment(self.heading, Qt.AlignmentFlag.AlignTop)
         self._waiting = QTimer(self, interval=60)
@@ -72,6 +73,9 @@ class Chart(QWidget):
         self.plot.scene().sigMouseClicked.connect(
             lambda event: self.clicked.emit(self.selection_at(to_data(event.scenePos())))
         )
+
+    def sizeHint(self) -> QtCore.QSize:
+        return QtCore.QSize(200, 150)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)

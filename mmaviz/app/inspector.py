@@ -18,6 +18,7 @@ class Inspector(QTextBrowser):
         super().__init__()
         self.session = session
         self._shown: object = None
+        self.setMinimumHeight(40)
         self.setAccessibleName("Inspector")
         self.document().setDocumentMargin(0)
 

@@ -49,11 +49,10 @@ def _focus(field: QLineEdit) -> None:
     field.selectAll()
 
 
-def build_menus(window: "Window") -> QMenu:
-    """Returns the gallery's menu, which the toolbar shares."""
-    bar, session, player, documents = window.menuBar(), window.session, window.player, window.documents
+def fill_menus(window: "Window") -> None:
+    session, player, documents = window.session, window.player, window.documents
 
-    file = bar.addMenu("&File")
+    file = window.menus["File"]
     _add(file, "&Open…", documents.open, "Ctrl+O")
     recent = file.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
@@ -63,7 +62,7 @@ def build_menus(window: "Window") -> QMenu:
     file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
-    edit = bar.addMenu("&Edit")
+    edit = window.menus["Edit"]
     undo, redo = session.history.createUndoAction(edit, "&Undo"), session.history.createRedoAction(edit, "&Redo")
     undo.setShortcut(QKeySequence("Ctrl+Z"))
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
@@ -75,7 +74,7 @@ def build_menus(window: "Window") -> QMenu:
     _add(edit, "&Write as code…", window.write_as_code, "Ctrl+K")
     _add(edit, "&Clear the selection", window.escape, "Esc")
 
-    view = bar.addMenu("&View")
+    view = window.menus["View"]
     _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")
     _add(view, "Zoom &out", partial(window.canvas.zoom_by, 1 / 1.5), "Ctrl+-", "-")
     _add(view, "&Fit", window.canvas.fit, "Ctrl+0", "0")
@@ -101,7 +100,7 @@ def build_menus(window: "Window") -> QMenu:
     _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)
     _add(view, "&Side panel", lambda: window.side.setVisible(not window.side.isVisible()), "F9")
 
-    play = bar.addMenu("&Play")
+    play = window.menus["Play"]
     _add(play, "&Play or pause", player.toggle, "Space")
     _add(play, "&Forward one beat", player.forward, ".")
     _add(play, "&Back one beat", player.back, ",")
@@ -110,7 +109,7 @@ def build_menus(window: "Window") -> QMenu:
     _add(play, "To the &start", partial(player.seek, 0, 0.0), "Home")
     _add(play, "To the step's &end", lambda: player.seek(session.index, None), "End")
 
-    scenes = bar.addMenu("&Gallery")
+    scenes = window.menus["Gallery"]
     scenes.setToolTipsVisible(True)
     scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
 
@@ -118,10 +117,9 @@ def build_menus(window: "Window") -> QMenu:
         f"mmaviz {__version__}\n\nWhere every element of a tensor-core "
         "instruction is, how it got there, and what that cost."
     )
-    help_menu = bar.addMenu("&Help")
+    help_menu = window.menus["Help"]
     _add(help_menu, "&Mouse and keys", partial(message, window, _KEYS_HELP, QMessageBox.Icon.NoIcon), "F1")
     _add(help_menu, "&About mmaviz", partial(message, window, about, QMessageBox.Icon.NoIcon))
-    return scenes
 
 
 def _list_recent(window: "Window", menu: QMenu) -> None:

@@ -1,14 +1,20 @@
 """Shows the options of the step on view."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mmaviz.app import style
-from mmaviz.app.options import Option, options_of
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
+from mmaviz.machine.trace import MoveStep
+
+if TYPE_CHECKING:
+    from mmaviz.app.options import Option
 
 
 class OptionsBar(QWidget):
@@ -22,9 +28,11 @@ class OptionsBar(QWidget):
 
     def refresh(self) -> bool:
         """Returns whether there are any. Controls are kept where they can be, and with them the focus."""
-        options = {
-            option.name: option for option in options_of(self.session.document, self.session.run, self.session.index)
-        }
+        session, options = self.session, {}
+        if not isinstance(session.step, MoveStep):  # whose controls are the address bar's
+            from mmaviz.app.options import options_of
+
+            options = {option.name: option for option in options_of(session.document, session.run, session.index)}
         if list(options) != list(self._options):
             self._rebuild(options)
         self._options = options

@@ -1,5 +1,7 @@
 """The one search box."""
 
+from functools import cached_property
+
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QCompleter
@@ -31,13 +33,20 @@ class SearchBox(style.Field):
         self.setPlaceholderText("Type an instruction, or paste index code or a layout")
         self.setFont(qt_font(14, False, True))
         self.setMaxLength(MAX_LENGTH + 1)
-        self._suggestions = QStringListModel(self)
-        self.suggester = QCompleter(self._suggestions, self)
-        self.suggester.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
-        self.suggester.setMaxVisibleItems(14)
-        self.suggester.setWidget(self)
-        self.suggester.activated.connect(self._submit)
         self.textEdited.connect(self._suggest)
+
+    @cached_property
+    def _suggestions(self) -> QStringListModel:
+        return QStringListModel(self)
+
+    @cached_property
+    def suggester(self) -> QCompleter:
+        suggester = QCompleter(self._suggestions, self)
+        suggester.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        suggester.setMaxVisibleItems(14)
+        suggester.setWidget(self)
+        suggester.activated.connect(self._submit)
+        return suggester
 
     def _suggest(self, text: str) -> None:
         found = [form.short_name for form in catalogue.search(text)] if text.strip() else []

@@ -6,12 +6,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, cast, get_args
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, QSettings, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QBoxLayout, QMainWindow, QMessageBox, QSplitter, QWidget
 
 from mmaviz.analysis.links import related_multiply
-from mmaviz.app import requests, style
+from mmaviz.app import style
 from mmaviz.app.address_bar import AddressBar
 from mmaviz.app.bank_chart import BankChart
 from mmaviz.app.canvas import Canvas
@@ -20,7 +20,6 @@ from mmaviz.app.documents import Documents, message
 from mmaviz.app.error_chart import ErrorChart
 from mmaviz.app.guard import guarded
 from mmaviz.app.inspector import Inspector
-from mmaviz.app.menus import build_menus
 from mmaviz.app.options_bar import OptionsBar
 from mmaviz.app.player import Player
 from mmaviz.app.search import SearchBox, arch_names
@@ -54,6 +53,8 @@ class Window(QMainWindow):
         self.settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "mmaviz", "window")
         self.theme_choice = stored if (stored := str(self.settings.value("theme"))) in THEMES else "system"
         self.theme = load_theme(self._theme_name())
+        # Before there are widgets, so that none is styled twice.
+        style.dress(self, self._theme_name())
         self.session = session = Session(opened)
         self.player = Player(session)
         self.documents = Documents(self, session, self.settings)
@@ -89,7 +90,9 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
 
-        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
+        self.canvas.painted.connect(
+            lambda: QTimer.singleShot(1, self, self.finish), Qt.ConnectionType.SingleShotConnection
+        )
         self.setAcceptDrops(True)
         geometry = self.settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
@@ -97,8 +100,17 @@ class Window(QMainWindow):
             self.resize(min(1600, room.width()), min(1000, room.height() - _TITLE_BAR))
         if opened.path:
             self.documents.remember(opened.path)
-        self._dress()
+        self.transport.set_theme(self.theme)
+        self.refresh()
         self.canvas.setFocus()
+
+    def finish(self) -> None:
+        """What the first picture need not wait for."""
+        if self.menus["File"].isEmpty():
+            from mmaviz.app.menus import fill_menus
+
+            fill_menus(self)
+            self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
 
     def _lay_out(self) -> None:
         self.browse_button = style.button("Browse", "Browse the instruction catalogue (Ctrl+B)")
@@ -107,7 +119,9 @@ class Window(QMainWindow):
         self.compare_button = style.button(
             "Compare", "Show another architecture or instruction beside this one (Ctrl+M)"
         )
-        self.gallery_button.setMenu(build_menus(self))
+        titles = "File", "Edit", "View", "Play", "Gallery", "Help"
+        self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in titles}
+        self.gallery_button.setMenu(self.menus["Gallery"])
         tools = (
             self.browse_button,
             self.arch,
@@ -262,6 +276,8 @@ class Window(QMainWindow):
             session.restyle("explanation", explain=not session.view.explain)
 
     def ask(self, text: str) -> None:
+        from mmaviz.app import requests
+
         target = self.address.target()
         try:
             requests.answer(self.session, text, target and target[0], self.documents.may_discard, self._settle)

@@ -12,7 +12,7 @@ from mmaviz.arrays import Array
 from mmaviz.errors import Error, quoted
 from mmaviz.layout.fragment import WARP
 from mmaviz.notation.c_syntax import Node, Parser
-from mmaviz.notation.c_tokens import tokenize
+from mmaviz.notation.c_tokens import position, tokenize
 from mmaviz.notation.c_types import BOOL, INT, LANE_NAMES, Integer, common, integer_type, literal, variable_type
 from mmaviz.words import listed
 
@@ -126,7 +126,8 @@ class _Evaluator:
             case "call", "min" | "max" as name, [_, first, second]:
                 x, y, kind = _common(self.value(first, live), self.value(second, live))
                 return np.where((x < y) == (name == "min"), x, y), kind
-        raise Error(f"The formula {quoted(self.source)} may use only integers, C's operators, casts, min and max.")
+        allowed = "may use only integers, C's operators, casts, min and max"
+        raise Error(f"The formula {quoted(self.source)} {allowed}: the fault is at {position(self.source, node.at)}.")
 
     def truth(self, node: Node, live: Array) -> Array:
         return np.asarray(self.value(node, live)[0] != 0, bool)

@@ -85,12 +85,12 @@ def ranged_accesses(keys: StepKeys, form: SharedMove, arch: int, tile: Tile, sco
     """The distinct accesses, each by the first values of the names that give it."""
     values = np.stack([formula_values(keys, key, form, arch, scope) for key in formula_keys(keys)], axis=1)
     accesses, active = {}, active_lanes(keys, form)
-    for at in {each.tobytes(): at for at, each in reversed(list(enumerate(values)))}.values():
+    for at in sorted({each.tobytes(): at for at, each in reversed(list(enumerate(values)))}.values()):
         try:
             accesses[at] = _tile_access(keys, form, arch, tile, list(values[at]), active)
         except SceneError as error:
             raise SceneError(f"With {combination_name(scope, at)}: {error}", error.path) from None
-    return {combination_name(scope, at): accesses[at] for at in sorted(accesses)}
+    return {combination_name(scope, at): accesses[at] for at in accesses}
 
 
 def _tile_access(
