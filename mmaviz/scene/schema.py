@@ -11,6 +11,8 @@ from mmaviz.errors import Error
 FORMAT = 1
 MAX_STEPS = 256
 MAX_TILES = 64
+MAX_SHOTS = 100
+MAX_CALLOUTS = 8
 
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
 Formula: TypeAlias = str | int
@@ -81,6 +83,11 @@ class StepKeys(_Keys, frozen=True, kw_only=True):
     caption: Annotated[str, Meta(max_length=1000)] | None = None
 
 
+class Callout(_Keys, frozen=True, kw_only=True):
+    select: str
+    text: Annotated[str, Meta(min_length=1, max_length=200)]
+
+
 class View(_Keys, frozen=True, kw_only=True):
     step: Annotated[int, Meta(ge=1)] = 1
     time: Annotated[float, Meta(ge=0, le=1e6)] | None = None
@@ -90,6 +97,10 @@ class View(_Keys, frozen=True, kw_only=True):
     panels: Annotated[tuple[PanelName, ...], Meta(min_length=1)] | None = None
     operand: Literal["a", "b", "c", "d"] | None = None
     explain: bool = False
+    zoom: str | Annotated[tuple[str, ...], Meta(min_length=1, max_length=8)] | None = None
+    caption: Annotated[str, Meta(max_length=1000)] | None = None
+    callouts: Annotated[tuple[Callout, ...], Meta(max_length=MAX_CALLOUTS)] = ()
+    play: bool = False
 
 
 class BlockKeys(_Keys, frozen=True, kw_only=True):
@@ -151,6 +162,7 @@ class Document(_Keys, frozen=True, kw_only=True):
     steps: Annotated[tuple[StepKeys, ...], Meta(max_length=MAX_STEPS)] = ()
     compare: Comparison | None = None
     view: View = View()
+    shots: Annotated[tuple[View, ...], Meta(max_length=MAX_SHOTS)] = ()
 
 
 class SceneError(Error):
