@@ -78,11 +78,19 @@ class Scene:
         document = with_remedy(self._opened.document, self._opened.run, remedy)
         return Scene._of(msgspec.structs.replace(self._opened, document=document, run=build(document)))
 
-    def export(self, path: str | PathLike[str], theme: str = "light", scale: float = 1.0) -> None:
-        """Write the figure as PNG or SVG, by the path's ending. Needs no display."""
+    def export(
+        self,
+        path: str | PathLike[str],
+        theme: str = "light",
+        scale: float = 1.0,
+        width: int | None = None,
+        transparent: bool = False,
+    ) -> None:
+        """Write a figure, an animation or the tables behind them, by the path's ending. Needs no display."""
         from mmaviz.render.export import export
 
-        export(self._opened.document, self._opened.run, Path(path), theme, scale)
+        document, run = self._opened.document, self._opened.run
+        export(document, run, Path(path), theme=theme, scale=scale, width=width, transparent=transparent)
 
     def save(self, path: str | PathLike[str]) -> None:
         from mmaviz.scene.storage import write_scene

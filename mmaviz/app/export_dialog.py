@@ -59,7 +59,7 @@ class ExportDialog(QDialog):
         chosen = tuple(name for name, box in self.panels.items() if box.isChecked())
         panels = chosen if 0 < len(chosen) < len(self.panels) else None
         document = with_view(self.session.document, panels=panels, operand=self.operand.currentData() or None)
-        return figure_bytes(document, self.session.run, kind, self.theme.currentData(), scale)
+        return figure_bytes(document, self.session.run, kind, theme=self.theme.currentData(), scale=scale)
 
     def _refresh(self) -> None:
         pixels = self.kind.currentData() == "png"

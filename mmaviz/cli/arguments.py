@@ -48,7 +48,9 @@ def command_parser(name: str) -> ArgumentParser:
         parser.add_argument("--color", help="auto, lane, register, warp, bank, wavefront, piece or value")
         parser.add_argument("--label", help="owner, element, value, bits or none")
         parser.add_argument("--select", help="such as 'A[1,3]' or 'lane 5'")
-        parser.add_argument("--theme", default="light", help="light (default) or dark")
+        parser.add_argument("--theme", default="light", help="light (default), dark, print or colorblind")
+        parser.add_argument("--width", type=int, help="of the page, from 400 to 4000 (default: to suit the picture)")
+        parser.add_argument("--transparent", action="store_true", help="leave out the background")
         parser.add_argument("--scale", type=float, default=1.0, help="pixels to each point of a PNG (default 1)")
         return parser
     parser.add_argument("--json", action="store_true", help="print JSON")
