@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QWidget
 
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app.guard import guarded
-from mmaviz.app.layers import Layers
 from mmaviz.app.session import Session
 from mmaviz.app.viewport import Viewport
 from mmaviz.figure.draw import Camera, moving_shapes
@@ -21,6 +20,7 @@ from mmaviz.figure.story import story
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MultiplyStep
 from mmaviz.render import fonts, raster
+from mmaviz.render.layers import Layers
 from mmaviz.scene.edits import with_nonzero_toggled
 
 _SMALLEST_GOOD_SCALE = 0.73

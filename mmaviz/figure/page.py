@@ -1,10 +1,15 @@
 """Composes a figure for a document: title, verdict, picture, caption and how its facts are known."""
 
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
 from mmaviz.analysis.selection import find_selection
 from mmaviz.figure.draw import Camera, moving_shapes, still_shapes
-from mmaviz.figure.frame import Animation, caption_at
-from mmaviz.figure.highlight import highlight
+from mmaviz.figure.frame import Animation, Frame, caption_at
+from mmaviz.figure.highlight import Highlight, highlight
 from mmaviz.figure.shapes import Font, Measure, Picture, Shape, Text
+from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.sides import run_verdict, side_sheet
 from mmaviz.figure.story import Story, story
 from mmaviz.figure.theme import Theme
@@ -21,40 +26,83 @@ def step_caption(run: Run, index: int, time: float | None, told: Story) -> str:
     return (time is None and run.expanded.steps[index].caption) or caption_at(time, told)
 
 
+class Side(NamedTuple):
+    """A sheet in its place on the page."""
+
+    sheet: Sheet
+    camera: Camera
+    animation: Animation
+    highlight: Highlight | None
+
+    def frame(self, time: float | None) -> Frame:
+        return self.animation.frame(time, self.highlight)
+
+
+class Page:
+    """Laid out once, then drawn at any time within its step."""
+
+    def __init__(
+        self, document: Document, run: Run, view: View, theme: Theme, measure: Measure, ratio: float = 1.0
+    ) -> None:
+        self.run, self.view, self.theme, self.measure = run, view, theme, measure
+        trace = run.trace
+        sides = 1 + (run.other is not None)
+        sheets = [side_sheet(run, view, side, theme, measure, (_ROOM / sides, _HEIGHT)) for side in range(sides)]
+        step, across = sheets[0].step, sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
+        self.width = min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
+        scale = min(1.25, (self.width - 2 * _MARGIN) / across)
+        self.index = trace.steps.index(step)
+        self.verdict, self.story = run_verdict(run, self.index), story(step, trace)
+        operand = f", operand {view.operand.upper()}" if view.operand else ""
+        self.title = document.title or step.form.short_name + operand
+        position = f" · step {self.index + 1} of {len(trace.steps)}" * (len(document.steps) > 1)
+        self._heading = self._headed(f"{step.form.name} · sm_{trace.arch}{position}")
+        top = self._heading.y + 18
+        self.bottom = top + max(each.height for each in sheets) * scale + 12
+        self.sides: list[Side] = []
+        x = (self.width - across * scale) / 2
+        for each in sheets[::-1] if run.before else sheets:
+            camera = Camera(scale, round(x), round(top), self.width, self.bottom, ratio)
+            selection = find_selection(view.select, each.trace)
+            animation = Animation(each, story(each.step, each.trace))
+            self.sides.append(Side(each, camera, animation, highlight(each, selection) if selection else None))
+            x += (each.width + _BETWEEN) * scale
+
+    def picture(self, time: float | None) -> Picture:
+        shapes: list[Shape] = []
+        for side in self.sides:
+            frame = side.frame(time)
+            shapes += still_shapes(side.sheet, side.camera, frame.states)
+            shapes += moving_shapes(side.sheet, side.camera, frame)
+        around = self.surround(time)
+        return replace(around, shapes=around.shapes + shapes)
+
+    def surround(self, time: float | None) -> Picture:
+        """All that is not a sheet. It changes only from one beat to the next."""
+        view, theme = self.view, self.theme
+        flow = _Flow(self.measure, self.width - _MARGIN)
+        flow.y = self.bottom
+        if not view.operand and (not view.explain or self.run.expanded.steps[view.step - 1].caption):
+            flow.paragraph((step_caption(self.run, self.index, time, self.story), Font(14), theme.ink))
+        selected = f"Selected: {view.select}. " * bool(view.select)
+        flow.paragraph((selected + self.verdict.evidence, Font(11.5), theme.muted))
+        shapes = self._heading.shapes + flow.shapes
+        return Picture(self.width, round(flow.y) + _MARGIN - 4, theme.paper, shapes, self.title)
+
+    def _headed(self, subtitle: str) -> "_Flow":
+        said, theme = self.verdict, self.theme
+        flow = _Flow(self.measure, self.width - _MARGIN)
+        flow.paragraph((self.title, Font(21, bold=True), theme.ink))
+        flow.paragraph((subtitle, Font(12.5, mono=True), theme.muted))
+        if not self.view.operand:
+            flow.y += 4
+            headline = said.headline, Font(14, bold=True), theme.tone(said.tone)
+            flow.paragraph(headline, (said.detail, Font(14), theme.ink))
+        return flow
+
+
 def page(document: Document, run: Run, view: View, theme: Theme, measure: Measure, ratio: float = 1.0) -> Picture:
-    trace = run.trace
-    sides = 1 + (run.other is not None)
-    sheets = [side_sheet(run, view, side, theme, measure, (_ROOM / sides, _HEIGHT)) for side in range(sides)]
-    sheet, across = sheets[0], sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
-    width = min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
-    scale = min(1.25, (width - 2 * _MARGIN) / across)
-    flow = _Flow(measure, width - _MARGIN)
-    said, told = run_verdict(run, trace.steps.index(sheet.step)), story(sheet.step, trace)
-    title = document.title or sheet.step.form.short_name + f", operand {(view.operand or '').upper()}" * bool(
-        view.operand
-    )
-    flow.paragraph((title, Font(21, bold=True), theme.ink))
-    position = f" · step {trace.steps.index(sheet.step) + 1} of {len(trace.steps)}" * (len(document.steps) > 1)
-    flow.paragraph((f"{sheet.step.form.name} · sm_{trace.arch}{position}", Font(12.5, mono=True), theme.muted))
-    if not view.operand:
-        flow.y += 4
-        flow.paragraph((said.headline, Font(14, bold=True), theme.tone(said.tone)), (said.detail, Font(14), theme.ink))
-    top = flow.y + 18
-    flow.y = top + max(each.height for each in sheets) * scale + 12
-    shapes: list[Shape] = []
-    x = (width - across * scale) / 2
-    for each in sheets[::-1] if run.before else sheets:
-        camera = Camera(scale, round(x), round(top), width, flow.y, ratio)
-        selection = find_selection(view.select, each.trace)
-        frame = Animation(each, story(each.step, each.trace)).frame(
-            view.time, highlight(each, selection) if selection else None
-        )
-        shapes += [*still_shapes(each, camera, frame.states), *moving_shapes(each, camera, frame)]
-        x += (each.width + _BETWEEN) * scale
-    if not view.operand and (not view.explain or run.expanded.steps[view.step - 1].caption):
-        flow.paragraph((step_caption(run, trace.steps.index(sheet.step), view.time, told), Font(14), theme.ink))
-    flow.paragraph((f"Selected: {view.select}. " * bool(view.select) + said.evidence, Font(11.5), theme.muted))
-    return Picture(width, round(flow.y) + _MARGIN - 4, theme.paper, flow.shapes + shapes, title)
+    return Page(document, run, view, theme, measure, ratio).picture(view.time)
 
 
 class _Flow:
