@@ -1,5 +1,7 @@
 """Timings, never run by pytest: `make bench`."""
 
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from statistics import median
@@ -19,6 +21,10 @@ def seconds(action):
     return time.perf_counter() - start
 
 
+def process_seconds(arguments):
+    return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL))
+
+
 def typical(action, repeats):
     return median(seconds(action) for _ in range(repeats))
 
@@ -27,7 +33,6 @@ def typical(action, repeats):
 def display():
     """An X server of our own, so that frames are really flushed and nothing covers the window."""
     import os
-    import subprocess
 
     read, write = os.pipe()
     command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1600x1000x24", "-noreset"]

@@ -1,11 +1,9 @@
 """Whole processes, each beside its baseline, taking turns."""
 
-import subprocess
-import sys
 import tempfile
 from statistics import median
 
-from tests.benchmarks import ms, row, seconds
+from tests.benchmarks import ms, process_seconds, row
 
 BARE_WINDOW = """
 import os, numpy
@@ -32,12 +30,8 @@ main([])
 
 
 def compare(what, ours, name, baseline, repeats=15):
-    def timed(arguments):
-        return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL))
-
-    mine, theirs = (
-        median(times) for times in zip(*((timed(ours), timed(baseline)) for _ in range(repeats)), strict=True)
-    )
+    turns = [(process_seconds(ours), process_seconds(baseline)) for _ in range(repeats)]
+    mine, theirs = (median(times) for times in zip(*turns, strict=True))
     row(what, ms(mine), f"{name}: {ms(theirs)} ({mine / theirs:.2f}×)")
 
 
