@@ -38,7 +38,12 @@ def fix_verdict(before: Trace, after: Trace, name: str) -> Verdict:
     memory = "no more memory" if new.size <= old.size else f"{count(new.size - old.size, 'byte')} more"
     mode = describe_mode(hardware_mode(new.layout, new.dtype.bits))
     tone: Literal["good", "plain"] = "good" if now == ideal else "plain"
-    return Verdict(tone, f"{count(was, 'wavefront')} before, {now:,} after.", f"{left}; {memory}; {mode}.", WRITER_TOO)
+    return Verdict(
+        tone,
+        f"{count(was, 'wavefront')} before, {now:,} after.",
+        f"Summed over {len(accesses)} accesses. " * (len(accesses) > 1) + f"{left}; {memory}; {mode}.",
+        WRITER_TOO,
+    )
 
 
 def comparison_verdict(step: Step, arch: int, other: Step, other_arch: int) -> Verdict:

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QMessageBox, QWidget
 
-from mmaviz.notation.read import Ambiguous
+from mmaviz.layout.fragment import WARP
+from mmaviz.notation.read import Ambiguous, Layout
 from mmaviz.scene.layouts import layout_keys, read_both
-from mmaviz.scene.schema import Document
+from mmaviz.scene.schema import Document, LayoutKeys
 from mmaviz.scene.typed import read_shape
 
 _MOST_QUESTIONS = 5
@@ -20,7 +21,7 @@ def settle(parent: QWidget, document: Document) -> Document | None:
     for _ in range(_MOST_QUESTIONS):
         keys = layout_keys(document)
         try:
-            read_both(keys)
+            _refuse_two_readings(keys, read_both(keys)[0])
             break
         except Ambiguous as question:
             answer = _ask(parent, question)
@@ -30,6 +31,17 @@ def settle(parent: QWidget, document: Document) -> Document | None:
                 answer = {"to_part": answer["part"]}
             document = replace(document, layout=replace(keys, **answer))
     return document
+
+
+def _refuse_two_readings(keys: LayoutKeys, layout: Layout) -> None:
+    """A plain tile could be threads too, but nobody means that: ask only where whole warps split into modes."""
+    tile = layout.tile
+    if keys.kind is None and layout.other_kind and tile and len(tile.rows) > 1 and layout.shape[0] % WARP == 0:
+        choices: dict[str, dict[str, object]] = {
+            "Threads and values": {"kind": "thread-value"},
+            "Offsets in memory": {"kind": "memory"},
+        }
+        raise Ambiguous("This layout can be read in two ways. What does it map?", choices)
 
 
 def _ask(parent: QWidget, question: Ambiguous) -> dict[str, Any] | None:

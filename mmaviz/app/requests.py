@@ -21,7 +21,7 @@ from mmaviz.scene.edits import with_view
 from mmaviz.scene.gallery import gallery
 from mmaviz.scene.opening import Opened, open_target
 from mmaviz.scene.pasting import with_code
-from mmaviz.scene.reading import DESCRIPTOR, layout_document, split_formula
+from mmaviz.scene.reading import DESCRIPTOR, layout_document, split_arch, split_formula
 from mmaviz.scene.schema import FORMAT, Document, View
 from mmaviz.words import plain
 
@@ -69,13 +69,14 @@ def _descriptor(session: Session, text: str, may_discard: Callable[[], bool]) ->
 def _pick(session: Session, text: str, code: str | None, may_discard: Callable[[], bool]) -> None:
     from mmaviz.isa.names import hints
 
+    text, named = split_arch(text)
     text, block = split_block(text)
     old, form = session.document, find(text)
     # A CuTe atom or an asm block may also say where A comes from.
     name = text if isinstance(form, Mma) and form.threads > WARP and hints(text) else form.short_name
     arch = old.arch if old.instruction and not old.title and old.arch and read_arch(old.arch) in form.targets else None
     view = View(color=old.view.color) if not old.title else View()
-    document = Document(format=FORMAT, instruction=name, block=block, arch=arch, view=view)
+    document = Document(format=FORMAT, instruction=name, block=block, arch=named or arch, view=view)
     if code:
         document = with_code(document, 0, code)
     if (

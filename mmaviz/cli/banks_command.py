@@ -22,7 +22,7 @@ from mmaviz.notation.c_source import read_c
 from mmaviz.scene.addresses import formula_keys, formula_values, free_access, guessed_layout, ranged_accesses
 from mmaviz.scene.schema import StepKeys, Variable
 from mmaviz.scene.typed import read_variable
-from mmaviz.scene.variables import bound, expression, free_names, swept
+from mmaviz.scene.variables import bound, expression, free_names, implied, swept
 from mmaviz.words import count
 
 _MOST_PRINTED = 3
@@ -74,9 +74,11 @@ def run(options: Namespace) -> None:
     dtype = element_type(named) if named else U8
     first = StepKeys(run=form.name, index=options.index, address=options.address, active=options.active)
     given = [_given(keys, arch, dtype, variables) for keys in (first, *(_also(text, key) for text in options.also))]
-    tile = Tile("", dtype, _layout(given, options.shape, arch, dtype), 0)
+    declared = f"{code.shape[0]}x{code.pitch or code.shape[1]}" if code and code.shape and key == "index" else None
+    tile = Tile("", dtype, _layout(given, options.shape or declared, arch, dtype), 0)
     ranking = find_fixes(tile, [access for each in given for access in each.every], arch)
     formulas = [[each.rewritten(fix, arch) for each in given] for fix in ranking.fixes]
+    accesses = sum(len(each.every) for each in given)
     verdicts = [range_verdict(each.access, each.variants, arch) for each in given]
     counts = [{name: getattr(each.worst, name) for name in PROFILER_FIGURES} for each in given]
     if options.json:
@@ -108,7 +110,7 @@ def run(options: Namespace) -> None:
     for each, said in zip(given[1:], verdicts[1:], strict=True):
         print(f"\n{each.access.form.name}\n{said.headline} {said.detail}")
     for fix, texts in zip(ranking.fixes[:_MOST_PRINTED], formulas, strict=False):
-        total = count(fix.wavefronts, "wavefront") + " in all" * bool(options.also or given[0].variants)
+        total = count(fix.wavefronts, "wavefront") + f" in all, over {accesses} accesses" * (accesses > 1)
         print(f"\n{fix.title}, counted in {dtype if named else 'bytes'}: {total}; {describe_mode(fix.mode)}")
         for each, text in zip(given, texts, strict=True):
             print(f"  {key} = {text}" + f"  // {each.access.form.short_name}" * bool(options.also))
@@ -134,11 +136,7 @@ def _given(keys: StepKeys, arch: int, dtype: ElementType, variables: dict[str, V
         raise Error(f"{form.short_name} moves {form.width * 8} bits a lane, less than one {dtype}.")
     [key] = formula_keys(keys)
     if names := free_names(keys):
-        loops = {
-            name: Variable(first=min(span[:2]), last=max(span[:2]), step=abs(span[2]))
-            for name, span in read_c(getattr(keys, key)).ranges.items()
-        }
-        variables = {**loops, **variables}
+        variables = implied([keys]) | variables
         for name in (name for name in names if name not in variables):
             raise Error(
                 f"The formula uses '{name}', but it knows only lane. Give its value or "

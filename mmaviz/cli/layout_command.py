@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from shlex import quote
 
 from msgspec.structs import asdict
 
@@ -35,7 +36,7 @@ def run(options: Namespace) -> None:
     except Ambiguous as question:
         answers = [
             " ".join(
-                f"--{key} {'x'.join(map(str, value)) if isinstance(value, tuple) else value}"
+                f"--{key} {'x'.join(map(str, value)) if isinstance(value, tuple) else quote(str(value))}"
                 for key, value in each.items()
             )
             for each in question.choices.values()

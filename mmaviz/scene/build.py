@@ -151,6 +151,7 @@ def _compared(document: Document, expanded: Document, arch: int) -> Document:
 
 def _bound(document: Document) -> Document:
     variables.check_variables(document)
+    document = replace(document, variables=variables.implied(document.steps) | document.variables)
     steps = []
     for at, keys in enumerate(document.steps):
         with blame("steps", at):

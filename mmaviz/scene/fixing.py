@@ -22,6 +22,7 @@ from mmaviz.scene.addresses import formula_keys
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_fix
 from mmaviz.scene.schema import Document
+from mmaviz.scene.variables import expression
 
 
 def tile_to_fix(run: Run, step: int | None) -> Tile | None:
@@ -71,6 +72,10 @@ def fixed_code(run: Run, tile: Tile) -> str:
     lines += [f"{_access_code(run, tile, at)}  // {step.form.short_name}" for at, step in moves.items()]
     users = "any other access" if any(step.access.form.store for step in moves.values()) else "the writer"
     lines.append(f"int index = {_element_index(tile, 'row', 'column')};  // {users}, in {tile.dtype} elements")
+    if layout.pitch and layout.pitch > layout.shape[not layout.by_columns]:
+        lines.append(
+            f"// Declare the tile with its padding: {tile.name}[{layout.shape[layout.by_columns]}][{layout.pitch}]"
+        )
     cute = cute_layout(layout) or "no Swizzle<B,M,S> expresses this"
     return "\n".join([*lines, f"// CuTe: {cute}; {describe_mode(hardware_mode(layout, tile.dtype.bits))}"])
 
@@ -81,7 +86,7 @@ def _access_code(run: Run, tile: Tile, at: int) -> str:
     if len(given) == 2:
         return f"int index{at + 1} = {_element_index(tile, *texts)};"
     if run.other and given == ("index",) and tile.layout.swizzle:
-        earlier = bare(str(run.other.written[at].index))
+        earlier = bare(expression(run.other.written[at].index or 0)[0])
         if tile.layout.swizzle.formula(earlier) == texts[0]:
             return f"int index{at + 1} = swizzle({earlier});"
     return f"int {given[0]}{at + 1} = {texts[0]};"

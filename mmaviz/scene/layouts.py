@@ -12,7 +12,7 @@ from mmaviz.errors import Error
 from mmaviz.isa import targets
 from mmaviz.isa.form import Form, RegisterOperand
 from mmaviz.isa.spelling import find
-from mmaviz.isa.types import F16, F32, ElementType, element_type
+from mmaviz.isa.types import F16, F32, TYPES, ElementType, element_type
 from mmaviz.layout.fragment import WARP, Fragment
 from mmaviz.layout.tile import TileLayout
 from mmaviz.machine.trace import LayoutStep, Registers
@@ -124,7 +124,7 @@ def run_layout(document: Document) -> Runner:
     with blame("layout"):
         layouts = read_both(keys)
         first = layouts[0]
-        dtype = element_type(keys.dtype) if keys.dtype else first.dtype or (F16 if first.tile else F32)
+        dtype = element_type(keys.dtype) if keys.dtype else layouts[-1].dtype or first.dtype or _likely_type(first)
         runner = Runner({TILE: document.tiles.get(TILE, TileKeys())}, arch, min(8, dtype.bits))
         step = (
             _in_memory(first, first.tile, dtype, keys, runner)
@@ -133,6 +133,12 @@ def run_layout(document: Document) -> Runner:
         )
     runner.machine.trace.steps.append(step)
     return runner
+
+
+def _likely_type(layout: Layout) -> ElementType:
+    """That of the instruction whose fragment it is, where it is one."""
+    named = re.findall(r"\w+", known_name(layout) or "") if layout.fragment else []
+    return next((TYPES[word] for word in named if word in TYPES), F16 if layout.tile else F32)
 
 
 def _form(title: str, held: dict[str, RegisterOperand]) -> LayoutForm:

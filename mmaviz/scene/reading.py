@@ -3,6 +3,7 @@
 import re
 
 from mmaviz.errors import Error
+from mmaviz.isa.types import ElementType
 from mmaviz.notation.c_index import LANE
 from mmaviz.scene.blocks import split_block
 from mmaviz.scene.pasting import with_code
@@ -14,6 +15,7 @@ _OPCODE = r"(?:ld|st)(?:matrix)?\.[\w.:]+|ldmatrix|stmatrix|SM\d+_\w+|LDS[\w.]*|
 # A C type names the load only where no declaration follows.
 _C_VECTOR = r"(?:float|u?int|half|double)[24](?=\s+[(\w][^=]*$)"
 _PREFIX = rf"(?i)\s*({_OPCODE}|{_C_VECTOR})[\s,]+(?:at\s+|index\s*=?\s*)?"
+_ASSIGNED = r"\]\s*=(?!=)"
 _ARROW = r"\s*(?:→|=>|->(?!\s*\(\d+\s*[,)])|\sto\s)\s*"
 
 
@@ -26,11 +28,26 @@ def split_formula(text: str) -> tuple[str, str | None]:
     from mmaviz.notation.c_source import read_c
 
     try:
-        return read_c(text.strip()).instruction or "", text.strip()
+        read = read_c(text.strip())
+        return read.instruction or _scalar_access(text, read.dtype), text.strip()
     except Error:
         if "asm" in text:  # an instruction whose operands happen to name the lane
             return text.strip(), None
         raise
+
+
+def _scalar_access(code: str, dtype: ElementType | None) -> str:
+    """The load or store of code that ends by using an array's element, rather than its address."""
+    last = [each for each in re.sub(r"//.*|[{}]", "", code).split(";") if each.strip()][-1]
+    if dtype is None or dtype.bits < 8 or "[" not in last or re.search(r"(?:^|[=(,])\s*&|cvta", last):
+        return ""
+    return f"{'st' if re.search(_ASSIGNED, last) else 'ld'}.shared.b{dtype.bits}"
+
+
+def split_arch(text: str) -> tuple[str, str | None]:
+    """An instruction may end with its architecture."""
+    match = re.fullmatch(r"(.*\S)\s+(?:on\s)?(sm_\d+[af]?)", text, re.IGNORECASE)
+    return (match[1], match[2]) if match else (text, None)
 
 
 def layout_document(text: str) -> Document | None:
@@ -75,6 +92,7 @@ def document_for(text: str, arch: str | None = None) -> Document:
     instruction, code = split_formula(text)
     if code and not instruction:
         raise Error("Name the load or store before the formula, as in: ldmatrix.x4 lane % 16 * 32 + lane / 16 * 8")
+    instruction, named = split_arch(instruction)
     instruction, block = split_block(instruction)
-    document = Document(format=FORMAT, instruction=instruction, block=block, arch=arch)
+    document = Document(format=FORMAT, instruction=instruction, block=block, arch=arch or named)
     return with_code(document, 0, code) if code else document

@@ -54,6 +54,8 @@ _TYPE_WORDS = {
 def read_keys(keys: object) -> Document:
     if not isinstance(keys, dict) or "format" not in keys:
         raise SceneError(f"A scene starts with the line 'format: {FORMAT}'.", ())
+    if keys["format"] == str(FORMAT):
+        keys = {**keys, "format": FORMAT}
     if keys["format"] != FORMAT:
         newer = isinstance(keys["format"], int) and keys["format"] > FORMAT
         advice = "It was saved by a newer mmaviz: upgrade to open it." if newer else f"Write 'format: {FORMAT}'."

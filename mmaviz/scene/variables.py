@@ -1,6 +1,8 @@
 """Free names in formulas. The picture is of each name's value; the verdict covers its range."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import product
 from math import prod
 
@@ -43,6 +45,21 @@ def values_of(variable: Variable | int) -> range:
 
 def value_of(variable: Variable | int) -> int:
     return variable if isinstance(variable, int) else variable.first if variable.value is None else variable.value
+
+
+def implied(steps: Iterable[StepKeys]) -> dict[str, Variable | int]:
+    """The ranges that the code itself gives: its loops', and four warps where it splits the thread index."""
+    found: dict[str, Variable | int] = {}
+    for text in (text for keys in steps for key in FORMULA_KEYS if isinstance(text := getattr(keys, key), str)):
+        with suppress(Error):  # reported where the formula is used
+            if names := expression(text)[1]:
+                from mmaviz.notation.c_source import read_c
+
+                if "warp" in names and not re.search(r"\bwarp\b", text):
+                    found["warp"] = Variable(first=0, last=3)
+                for name, (first, last, step) in read_c(text).ranges.items():
+                    found[name] = Variable(first=min(first, last), last=max(first, last), step=abs(step))
+    return found
 
 
 def check_variables(document: Document) -> None:

@@ -10,5 +10,5 @@ steps:
   - {run: movmatrix, from: "fa[1]", into: "t[1]"}
   - {run: movmatrix, from: "fa[2]", into: "t[2]"}
   - {run: movmatrix, from: "fa[3]", into: "t[3]"}
-  - {run: stmatrix.x4, tile: T, row: lane % 16, column: lane / 16 * 8, from: ["t[0]", "t[2]", "t[1]", "t[3]"]}
+  - {run: stmatrix.x4, tile: T, row: lane % 16, column: lane / 16 * 8, from: ["t[0]", "t[2]", "t[1]", "t[3]"], caption: "Four movmatrix transpose the blocks; storing registers 1 and 2 swapped completes the transpose."}
 view: {step: 6, label: element}

@@ -82,10 +82,13 @@ def test_each_swizzle_bit_halves_the_wavefronts(user, bits, wavefronts):
 
 
 def test_the_other_reading_asks_for_the_shape_and_names_the_fragment(user):
+    answer_with("Offsets")
     paste(user, "((4,8),(2,2,2)):((32,1),(16,8,128))")
+    assert "32×8 tile in memory" in user.verdict
     answer_with("16")
     user.choose(user.window.layout_bar.kind, "thread-value")
     assert "A of mma.m16n8k16" in user.verdict
+    assert len(user.session.step.registers["a"].names) == 4
     held = {tuple(each) for each in user.session.step.layouts[0].coords[5].tolist()}
     assert held == {(row, column) for row in (1, 9) for column in (2, 3, 10, 11)}
 
@@ -93,6 +96,16 @@ def test_the_other_reading_asks_for_the_shape_and_names_the_fragment(user):
 def test_an_accumulator_changes_lanes_to_become_an_fp8_operand(user):
     paste(user, "D of m16n8k16 -> A of m16n8k32 e4m3")
     assert "384 of 512 elements change lane, all within groups of 4" in user.verdict
+
+
+def test_a_plain_array_access_is_a_load_of_its_type(user):
+    paste(user, "__shared__ float tile[32][32]; float v = tile[threadIdx.x][threadIdx.y];")
+    assert (user.session.step.form.name, user.session.step.access.wavefronts) == ("ld.shared.b32", 32)
+
+
+def test_an_architecture_may_follow_the_instruction(user):
+    paste(user, "ldmatrix.x2 sm_75")
+    assert user.session.trace.arch == 75
 
 
 def test_lane_5_of_the_accumulator(user):

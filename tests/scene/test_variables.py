@@ -36,3 +36,9 @@ def test_pasted_scenes_round_trip(name, tmp_path):
     scene = mmaviz.Scene._of(open_target(name))
     scene.save(tmp_path / "scene.yaml")
     assert mmaviz.load_scene(tmp_path / "scene.yaml") == scene
+
+
+def test_a_loop_in_the_code_gives_its_counter_a_range():
+    code = f"for (int k = 0; k < 64; k += 16) {{ int index = {INDEX}; }}"
+    step = mmaviz.Scene(instruction="ldmatrix.x4", index=code)._opened.run.trace.steps[0]
+    assert [access.addresses[0] for access in step.variants] == [0, 32, 64, 96]
