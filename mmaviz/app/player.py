@@ -5,6 +5,7 @@ from math import ceil, floor
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from mmaviz.app.session import Session
+from mmaviz.figure.frame import beat_seconds
 from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Trace
 
@@ -89,7 +90,7 @@ class Player(QObject):
             self.pause()
             return
         index, beats = self.session.index, self.beats(self.session.index)
-        seconds_a_beat = min(max(12 / beats, 0.4), 1.0) / self.speed
+        seconds_a_beat = beat_seconds(beats) / self.speed
         time = self.time + min(self._clock.restart(), 100) / 1000 / seconds_a_beat
         if time < beats:
             self.session.look(time=round(time, 3))
