@@ -33,15 +33,14 @@ def fix_verdict(before: Trace, after: Trace, name: str) -> Verdict:
     accesses = accesses_of(after, new)
     was, now = (sum(access.wavefronts for access in each) for each in (accesses_of(before, old), accesses))
     ideal = sum(access.ideal for access in accesses)
-    scope = f" in {len(accesses):,} accesses" * (len(accesses) > 1)
-    left = f"No conflicts{scope}" if now == ideal else f"{ideal:,} would do{scope}"
+    left = "No conflicts" if now == ideal else f"{ideal:,} would do"
     memory = "no more memory" if new.size <= old.size else f"{count(new.size - old.size, 'byte')} more"
     mode = describe_mode(hardware_mode(new.layout, new.dtype.bits))
     tone: Literal["good", "plain"] = "good" if now == ideal else "plain"
     return Verdict(
         tone,
         f"{count(was, 'wavefront')} before, {now:,} after.",
-        f"Summed over {len(accesses)} accesses. " * (len(accesses) > 1) + f"{left}; {memory}; {mode}.",
+        f"Summed over {len(accesses):,} accesses. " * (len(accesses) > 1) + f"{left}; {memory}; {mode}.",
         WRITER_TOO,
     )
 
