@@ -8,16 +8,22 @@ from mmaviz.errors import Error
 if TYPE_CHECKING:
     from mmaviz.api.conversions import convert
     from mmaviz.api.instructions import Instruction, bank_access, instruction
+    from mmaviz.api.keys import Callout, Shot, Step, Tile, View
     from mmaviz.api.layouts import Ambiguous, Layout, read_layout
     from mmaviz.api.scenes import Scene, load_scene
 
 __version__ = "0.1.0"
 __all__ = [
     "Ambiguous",
+    "Callout",
     "Error",
     "Instruction",
     "Layout",
     "Scene",
+    "Shot",
+    "Step",
+    "Tile",
+    "View",
     "bank_access",
     "convert",
     "instruction",
@@ -34,6 +40,7 @@ _HOMES = {
     "Layout": "layouts",
     "read_layout": "layouts",
     "convert": "conversions",
+    **dict.fromkeys(("Callout", "Shot", "Step", "Tile", "View"), "keys"),
     "Scene": "scenes",
     "load_scene": "scenes",
 }

@@ -1,11 +1,13 @@
 """One instruction: its layouts, its arithmetic and its bank conflicts."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mmaviz.api import operands as check
 from mmaviz.api.execute import ALL_LANES, execute
+from mmaviz.api.inline import Drawn
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.form import Form
@@ -16,9 +18,12 @@ from mmaviz.layout.fragment import Fragment
 from mmaviz.machine import banks, formats
 from mmaviz.machine.multiply import multiply
 
+if TYPE_CHECKING:
+    from mmaviz.api.scenes import Scene
+
 
 @dataclass(frozen=True, repr=False)
-class Instruction:
+class Instruction(Drawn):
     """An instruction on one architecture. Get one from `mmaviz.instruction`."""
 
     form: Form
@@ -35,6 +40,12 @@ class Instruction:
 
     def __repr__(self) -> str:
         return f"mmaviz.instruction({self.name!r}, {self.arch!r})"
+
+    def scene(self) -> "Scene":
+        """The default chain around it, to export or show."""
+        from mmaviz.api.scenes import Scene
+
+        return Scene(instruction=self.name, arch=self.arch)
 
     def fragment(self, operand: str) -> Fragment:
         """Which element of "a", "b", "c" or "d" each thread holds: see `.coords`."""

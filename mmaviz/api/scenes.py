@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from mmaviz.analysis.findings import Finding, Remedy
+from mmaviz.api.keys import plain_keys
+from mmaviz.arrays import Array
 from mmaviz.errors import Error
+from mmaviz.machine import formats
+from mmaviz.machine.trace import MultiplyStep
 from mmaviz.scene.build import build
 from mmaviz.scene.opening import Opened, open_file, open_target
 from mmaviz.scene.schema import FORMAT
@@ -18,10 +22,13 @@ if TYPE_CHECKING:
 
 
 class Scene:
-    """Takes the keys of a scene file; `format` may be left out. Arrays may stand for lists."""
+    """Takes the keys of a scene file; `format` may be left out.
+
+    `Tile`, `Step`, `View` and `Shot` may stand for dicts, and an array for a tile or its values.
+    """
 
     def __init__(self, **keys: Any) -> None:
-        document = read_keys({"format": FORMAT, **msgspec.to_builtins(keys, enc_hook=_listed)})
+        document = read_keys({"format": FORMAT, **plain_keys(keys)})
         self._opened = Opened(document, build(document))
 
     @classmethod
@@ -40,6 +47,15 @@ class Scene:
         keys["view"] = keys.get("view", {}) | view
         new = Scene(**keys | ({"arch": arch} if arch else {}))._opened
         return Scene._of(msgspec.structs.replace(self._opened, document=new.document, run=new.run))
+
+    def result(self, name: str | None = None) -> Array:
+        """The values of the last multiply's D, or of the matrix of that name, such as "D2" or "A"."""
+        trace = self._opened.run.trace
+        results = [step.result for step in trace.steps if isinstance(step, MultiplyStep)]
+        if name is None and not results:
+            raise Error("The scene has no multiply, so it has no D. Name the matrix that you want.")
+        matrix = results[-1] if name is None else trace.matrices.named(name)
+        return formats.decode(matrix.patterns, matrix.dtype).copy()
 
     def fixes(self, step: int | None = None) -> list["Fix"]:
         """For the tile of a load or store and all its accesses together, best first. Each has been run.
@@ -103,17 +119,16 @@ class Scene:
 
         launch(self._opened)
 
+    def _repr_svg_(self) -> str:
+        from mmaviz.render.export import figure_bytes
+
+        return figure_bytes(self._opened.document, self._opened.run, "svg").decode()
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scene) and self._opened.document == other._opened.document
 
     def __repr__(self) -> str:
         return f"mmaviz.Scene({', '.join(f'{key}={value!r}' for key, value in self.keys().items())})"
-
-
-def _listed(value: Any) -> Any:
-    if not hasattr(value, "tolist"):
-        raise Error(f"A scene holds text, numbers, lists and arrays, not a {type(value).__name__}.")
-    return value.tolist()
 
 
 def load_scene(path: str | PathLike[str]) -> Scene:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
@@ -23,6 +23,13 @@ ColorMode: TypeAlias = Literal["auto", "lane", "register", "warp", "bank", "wave
 LabelMode: TypeAlias = Literal["owner", "element", "value", "bits", "none"]
 PanelName: TypeAlias = Literal["memory", "banks", "registers", "tiles"]
 KeyPath: TypeAlias = tuple[str | int, ...]
+_Written: TypeAlias = str | float | tuple[tuple[float, ...], ...]
+if TYPE_CHECKING:
+    from mmaviz.arrays import Array
+
+    Values: TypeAlias = _Written | Array  # `Scene` writes an array out before the keys are checked
+else:
+    Values = _Written
 
 
 class _Keys(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -37,7 +44,7 @@ class TileKeys(_Keys, frozen=True, kw_only=True):
     guessed: bool = False
     """Whether a fix wrote `layout` and `xor` for a tile that otherwise follows its formula."""
     base: Annotated[int, Meta(ge=0, le=1 << 24)] | None = None
-    values: str | float | tuple[tuple[float, ...], ...] | None = None
+    values: Values | None = None
     seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
     edits: dict[str, float] = field(default_factory=dict)
 

@@ -14,6 +14,7 @@ from mmaviz.scene.schema import TileKeys, blame
 
 PRESETS = ("random", "integers", "ones", "zeros", "identity", "counting")
 EMPTY = "empty"
+PACKED = "base64 "
 
 
 def tile_patterns(
@@ -22,7 +23,7 @@ def tile_patterns(
     """Values that are not listed one by one are zero outside `keep`."""
     with blame("values"):
         patterns = formats.encode(np.broadcast_to(_values(name, keys, shape, dtype), shape), dtype).copy()
-    if keep is not None and not isinstance(keys.values, tuple):
+    if keep is not None and not (isinstance(keys.values, tuple) or _is_packed(keys.values)):
         patterns[~keep] = 0
     for place, value in keys.edits.items():
         with blame("edits", place):
@@ -47,9 +48,17 @@ def uniform(name: str, seed: int, shape: tuple[int, int]) -> Array:
     return np.asarray((state >> 11) / 2.0**53)
 
 
+def _is_packed(values: object) -> bool:
+    return isinstance(values, str) and values.startswith(PACKED)
+
+
 def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
     given = "random" if keys.values is None else keys.values
-    if isinstance(given, tuple):
+    if _is_packed(given):
+        from mmaviz.scene.packed import unpack
+
+        given = unpack(str(given))
+    if isinstance(given, tuple | np.ndarray):
         if len(given) != shape[0] or any(len(row) != shape[1] for row in given):
             raise Error(f"The values of {name} must be {shape[0]} rows of {shape[1]} numbers.")
         return np.array(given)
