@@ -34,7 +34,7 @@ def dress(window: QWidget, name: str) -> None:
             palette.setColor(each, QColor(color))
     QGuiApplication.setPalette(palette)
     colors = {key: css(value) for key, value in asdict(theme).items() if isinstance(value, int)}
-    drop = (RESOURCES / "icons" / f"drop-{name}.svg").as_posix()
+    drop = (RESOURCES / "icons" / ("drop-dark.svg" if theme.paper < theme.ink else "drop-light.svg")).as_posix()
     sheet = Template((RESOURCES / "themes" / "window.qss").read_text("utf-8"))
     window.setStyleSheet(sheet.substitute(colors, selection=css(selection), drop=drop))
 

@@ -96,7 +96,8 @@ class Coloring(Struct, frozen=True):
 
     def _of_values(self, values: Array) -> Array:
         steps = np.arange(-16, 17)
-        ramp = self.theme.tint(np.where(steps < 0, _NEGATIVE, _POSITIVE), np.abs(steps) / 11 - 0.45)
+        hues, lifts = np.where(steps < 0, _NEGATIVE, _POSITIVE), (steps < 0) * self.theme.negative_lift
+        ramp = self.theme.tint(hues, np.abs(steps) / 11 - 0.45, lifts)
         ramp[16] = self.theme.idle
         level = np.ceil(np.abs(values).clip(0, self.reach) / self.reach * 16) * np.sign(values)
         return np.asarray(ramp[level.astype(int) + 16])

@@ -10,10 +10,8 @@ from mmaviz.arrays import Array
 from mmaviz.errors import unknown
 from mmaviz.files import RESOURCES
 
-THEMES = ("light", "dark")
+THEMES = ("light", "dark", "print", "colorblind")
 
-# Neighbours in this order are far apart on the colour wheel.
-_HUES = np.radians([255, 55, 158, 355, 98, 305, 205, 25])
 _LAB_TO_CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]])
 _CONES_TO_RGB = np.array([[4.07674, -3.30771, 0.23097], [-1.26844, 2.60976, -0.34132], [-0.00420, -0.70342, 1.70761]])
 _SHIFTS = np.array([16, 8, 0])
@@ -36,15 +34,23 @@ class Theme(Struct, frozen=True, dict=True):
     """Oklab, from the faintest shade to the strongest."""
     chroma: tuple[float, float]
     fade: float
+    hues: tuple[float, ...] = (255, 55, 158, 355, 98, 305, 205, 25)
+    """In degrees. Neighbours in this order are far apart on the colour wheel."""
+    lifts: tuple[float, ...] = (0.0,) * 8
+    """Added to each hue's lightness, to tell hues apart where colour does not."""
+    negative_lift: float = 0.0
+    """The same, for values below zero."""
+    clear: bool = False
+    """Whether the paper is left out, so that fading must let through whatever lies behind."""
 
     @cached_property
     def shades(self) -> Array:
         """[hue, shade]: eight hues in four shades."""
-        return self.tint(_HUES[:, None], np.linspace(0, 1, 4))
+        return self.tint(np.radians(self.hues)[:, None], np.linspace(0, 1, 4), np.array(self.lifts)[:, None])
 
-    def tint(self, hue: Array, strength: Array) -> Array:
+    def tint(self, hue: Array, strength: Array, lift: Array | float = 0.0) -> Array:
         lightness, chroma = (low + (high - low) * strength for low, high in (self.lightness, self.chroma))
-        lab = np.stack(np.broadcast_arrays(lightness, chroma * np.cos(hue), chroma * np.sin(hue)), axis=-1)
+        lab = np.stack(np.broadcast_arrays(lightness + lift, chroma * np.cos(hue), chroma * np.sin(hue)), axis=-1)
         linear = ((lab @ _LAB_TO_CONES.T) ** 3 @ _CONES_TO_RGB.T).clip(0, 1)
         return _joined(255 * np.where(linear > 0.00313, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear))
 
@@ -74,4 +80,4 @@ def load_theme(name: str) -> Theme:
         raise unknown("theme", name, THEMES)
     keys = json.loads((RESOURCES / "themes" / f"{name}.json").read_bytes())
     colors = {key: int(value[1:], 16) for key, value in keys.items() if isinstance(value, str)}
-    return Theme(**keys | colors | {key: tuple(keys[key]) for key in ("lightness", "chroma")})
+    return Theme(**keys | colors | {key: tuple(value) for key, value in keys.items() if isinstance(value, list)})
