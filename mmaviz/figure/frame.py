@@ -41,7 +41,7 @@ def beat_at(time: float | None, story: Story) -> int | None:
     return None if time is None else min(max(0, ceil(time) - 1), len(story.captions) - 1)
 
 
-def beat_seconds(beats: int) -> float:
+def beat_seconds(beats: float) -> float:
     """How long each of a step's beats plays: the more there are, the brisker."""
     return min(max(12 / beats, 0.4), 1.0)
 
