@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import CellSource
-from mmaviz.figure.grid import Axis, Item, Panel
+from mmaviz.figure.grid import Axis, Grid, Item, Panel, Subtitle
 from mmaviz.figure.labels import Labeler
 from mmaviz.figure.shapes import Font, Measure, Text
 from mmaviz.figure.theme import Theme
@@ -29,14 +29,18 @@ class Context(Struct, frozen=True):
     def within(self, height: float) -> "Context":
         return replace(self, height=height)
 
-    def headed(self, heading: str, note: str, body: Panel) -> Panel:
-        """The note's clauses, which are joined by " · ", are dropped from the end until it fits."""
-        clauses = note.split(" · ")
+    def headed(self, heading: str, note: str, body: Panel, meaning: str = "") -> Panel:
+        """The clauses of the note, joined by " · ", and then the labels' meaning, drop from the end until it fits."""
+        clauses = [*filter(None, note.split(" · ")), *filter(None, [meaning])]
+        wanted = len(clauses)
         while len(clauses) > 1 and self.measure(" · ".join(clauses), NOTE) > body.width + 12:
             clauses.pop()
-        texts = [
+        explains = bool(meaning) and len(clauses) == wanted
+        line = Text(0, 32, " · ".join(clauses[: len(clauses) - explains]), NOTE, self.theme.muted)
+        grids = [item for item in body.items if isinstance(item, Grid)]
+        texts: list[Item] = [
             Text(0, 14, heading, HEADING, self.theme.ink),
-            Text(0, 32, " · ".join(clauses), NOTE, self.theme.muted),
+            Subtitle(line, meaning, grids) if explains else line,
         ]
         width = max(body.width, self.measure(heading, HEADING), self.measure(clauses[0], NOTE))
         return Panel(width, body.height + HEADING_HEIGHT, [*texts, *body.at(0, HEADING_HEIGHT)])

@@ -7,16 +7,18 @@ from msgspec import Struct
 
 from mmaviz.arrays import Array
 from mmaviz.figure.frame import Flight, Frame
-from mmaviz.figure.grid import LABEL_SIZE, Axis, Grid, Ticks
+from mmaviz.figure.grid import LABEL_SIZE, Axis, Grid, Subtitle, Ticks
 from mmaviz.figure.labels import Level
-from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Boxes, Labels, Outlines, Shape, Trails
+from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Boxes, Labels, Outlines, Shape, Text, Trails
 from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.story import EMPTY, FADED, LIT
-from mmaviz.figure.theme import blend
+from mmaviz.figure.theme import Theme, blend
 
 SMALLEST_TEXT = 8
 _SMALLEST_WITH_SEAM = 6.5
 _MOST_FLYING_LABELS = 160
+_VEILED = 1 << 24
+"""Marks the colour of a faded cell where there is no paper to blend it with."""
 
 
 class Camera(Struct, frozen=True):
@@ -57,9 +59,17 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
             yield from _tick_shapes(sheet, item, camera)
         elif isinstance(item, Boxes | Outlines):
             yield item._replace(rects=camera.rects(item.rects))
-        elif item.font.size * camera.scale >= SMALLEST_TEXT - 2:
-            x, y = camera.points(np.array([item.x, item.y]))
-            yield item._replace(x=x, y=y, font=item.font._replace(size=item.font.size * camera.scale))
+        else:
+            text = _subtitle_text(item, camera) if isinstance(item, Subtitle) else item
+            if text.text and text.font.size * camera.scale >= SMALLEST_TEXT - 2:
+                x, y = camera.points(np.array([text.x, text.y]))
+                yield text._replace(x=x, y=y, font=text.font._replace(size=text.font.size * camera.scale))
+
+
+def _subtitle_text(subtitle: Subtitle, camera: Camera) -> Text:
+    said = [chosen[0].meaning for grid in subtitle.grids if (chosen := _legible_level(grid, camera))]
+    meaning = subtitle.meaning if None in said else next(filter(None, said), "")
+    return subtitle.text._replace(text=" · ".join(filter(None, (subtitle.text.text, meaning))))
 
 
 def moving_shapes(sheet: Sheet, camera: Camera, frame: Frame) -> Iterator[Shape]:
@@ -103,7 +113,7 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
     colors = np.where(seen == EMPTY, theme.empty, sheet.colors[grid][rows, columns])
     if (faded := (seen == FADED) & (colors != theme.empty)).any():
         palette, which = np.unique(colors[faded], return_inverse=True)
-        colors[faded] = theme.faded(palette)[which]
+        colors[faded] = (palette | _VEILED if theme.clear else theme.faded(palette))[which]
     # Neighbours of one colour with no seam between them become one box.
     opens = np.ones(colors.shape, bool)
     opens[:, 1:] = (colors[:, 1:] != colors[:, :-1]) | (x[1:] > x[:-1] + widths[:-1] + 1e-6)
@@ -111,7 +121,8 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
     last = np.nonzero(np.roll(opens, -1, axis=1))[1]
     rects = np.stack([x[first], y[row], x[last] + widths[last] - x[first], heights[row]], axis=-1)
     solid = (rects[:, 2] > 0) & (rects[:, 3] > 0)
-    yield Boxes(rects[solid], colors[row, first][solid])
+    cells = Boxes(rects[solid], colors[row, first][solid])
+    yield from _see_through(cells, theme) if theme.clear else [cells]
     if chosen:
         level, size = chosen
         row_starts = np.arange(rows.start // level.rows * level.rows, rows.stop, level.rows)
@@ -124,13 +135,30 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
             if (those := block_state == look).any():
                 start, end = (row[those], column[those]), (last_row[those], last_column[those])
                 boxes = camera.rects(grid.rects(*start, *end))
-                yield Labels(
-                    boxes[:, :2] + boxes[:, 2:] / 2 - 0.5, level.texts(grid.cells[start], grid.cells[end]), size, color
-                )
+                texts = level.texts(grid.cells[start], grid.cells[end])
+                if level.plated and any(texts):
+                    yield _plates(boxes, texts, size, theme.paper, camera)
+                yield Labels(boxes[:, :2] + boxes[:, 2:] / 2 - 0.5, texts, size, color)
+
+
+def _plates(boxes: Array, texts: list[str], size: int, color: int, camera: Camera) -> Boxes:
+    chars = np.array([len(text) for text in texts])
+    wanted = np.stack(np.broadcast_arrays(chars * size * MONO_ADVANCE + 4, size + 1), axis=-1)
+    extent = np.minimum(wanted, boxes[:, 2:] - 1)
+    rects = camera.snap(np.concatenate([boxes[:, :2] + (boxes[:, 2:] - extent - 1) / 2, extent], axis=1))[chars > 0]
+    return Boxes(rects, np.full(len(rects), color), 0.85)
+
+
+def _see_through(cells: Boxes, theme: Theme) -> Iterator[Boxes]:
+    """Blended with the paper, faded and empty cells would glare on any other background."""
+    faded, empty = cells.colors >= _VEILED, cells.colors == theme.empty
+    yield Boxes(cells.rects[~faded & ~empty], cells.colors[~faded & ~empty])
+    yield Boxes(cells.rects[faded], cells.colors[faded] - _VEILED, 1 - theme.fade)
+    yield Boxes(cells.rects[empty], np.full(empty.sum(), theme.muted), 0.07)
 
 
 def _fitting_size(level: Level, width: float, height: float, camera: Camera) -> int:
-    largest = camera.text_size(LABEL_SIZE + 4 * (level.rows > 8), 15)
+    largest = camera.text_size(LABEL_SIZE + 4 * (level.rows > 8 and level.columns > 1), 15)
     return int(min(largest, (width - 2) / (level.chars * MONO_ADVANCE), (height - 3) / CAP_HEIGHT))
 
 

@@ -119,7 +119,20 @@ class Ticks(Struct, frozen=True, eq=False):
         return int(near[0]) if len(near) else None
 
 
-Item: TypeAlias = Grid | Ticks | Text | Boxes | Outlines
+class Subtitle(Struct, frozen=True, eq=False):
+    """A panel's note. Its last clause explains the labels, and so depends on which of them the zoom shows."""
+
+    text: Text
+    """Without that clause."""
+    meaning: str
+    grids: Sequence[Grid]
+    """Only their levels and the size of their cells count, so they need not move with it."""
+
+    def moved(self, dx: float, dy: float) -> Self:
+        return replace(self, text=self.text._replace(x=self.text.x + dx, y=self.text.y + dy))
+
+
+Item: TypeAlias = Grid | Ticks | Text | Subtitle | Boxes | Outlines
 
 
 class Panel(Struct, frozen=True, eq=False):

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.isa.types import ElementType
@@ -14,6 +15,15 @@ from mmaviz.scene.schema import LabelMode
 
 Owner = Literal["lane", "element", "supplier", "value", "bits", "offset"]
 """What a panel's cells say by default: the part of the mapping that its axes do not show."""
+MEANINGS = {
+    "lane": "numbers: the lane that holds each element",
+    "supplier": "Tn: the lane that gives the address",
+    "element": "labels: row,column",
+    "value": "labels: values, where they fit",
+    "bits": "labels: bits in hex, where they fit",
+    "offset": "numbers: the address, in elements",
+    "none": "no labels",
+}
 
 
 class Level(Struct, frozen=True):
@@ -24,6 +34,10 @@ class Level(Struct, frozen=True):
     chars: int
     texts: Callable[[Array, Array], list[str]]
     """From the first and the last cell of each block."""
+    meaning: str | None = None
+    """What the subtitle says of these labels, where that is not what it says of the panel's others."""
+    plated: bool = False
+    """Whether a plain patch lies under each, because the cells there are of many colours."""
 
 
 def only_touched(level: Level) -> Level:
@@ -33,7 +47,7 @@ def only_touched(level: Level) -> Level:
         touched = ((first["piece"] >= 0) | (first["lane"] >= 0)).tolist()
         return [text * (shown or text == "fill") for text, shown in zip(level.texts(first, last), touched, strict=True)]
 
-    return Level(level.rows, level.columns, level.chars, texts)
+    return replace(level, texts=texts)
 
 
 def value_text(value: float, dtype: ElementType) -> str:
@@ -56,15 +70,7 @@ class Labeler(Struct, frozen=True):
 
     def meaning(self, owner: Owner) -> str:
         """For a panel's subtitle."""
-        return {
-            "lane": "numbers: the lane that holds each element",
-            "supplier": "Tn: the lane that gives the address",
-            "element": "labels: row,column",
-            "value": "labels: values, where they fit",
-            "bits": "labels: bits in hex, where they fit",
-            "offset": "numbers: the address, in elements",
-            "none": "no labels",
-        }[owner if self.mode == "owner" else self.mode]
+        return MEANINGS[owner if self.mode == "owner" else self.mode]
 
     def levels(
         self, cells: Array, dtype: ElementType, owner: Owner, run: tuple[int, int] = (1, 1)
@@ -84,7 +90,7 @@ class Labeler(Struct, frozen=True):
             return elements
         prefix = "T" * (run[1] * dtype.bits > 32)
         suppliers = Level(*run, 2 + len(prefix), lambda first, _: _numbers(prefix, first["supplier"]))
-        return elements[0], suppliers
+        return replace(elements[0], meaning=MEANINGS["element"]), replace(suppliers, plated=_striped(cells, run))
 
     def _contents(self, cells: Array, dtype: ElementType, what: str) -> Level:
         def texts(first: Array, _: Array) -> list[str]:
@@ -136,8 +142,14 @@ class Labeler(Struct, frozen=True):
         _, rows, columns = self.matrices.coordinates(blocks[blocks[:, 0] >= 0])
         for along, across, extra in ((columns, rows, digits[1]), (rows, columns, digits[0])):
             if (np.diff(along) == 1).all() and not np.diff(across).any():
-                return single, Level(*run, single.chars + extra + 1, texts)
+                return single, Level(*run, single.chars + extra + 1, texts, plated=_striped(cells, run))
         return (single,)
+
+
+def _striped(cells: Array, run: tuple[int, int]) -> bool:
+    """Whether a run goes to more than one group of four lanes, and so has more than one hue."""
+    groups = cells["lane"].reshape(-1, run[1]) // 4
+    return bool(((groups != groups[:, :1]) & (groups >= 0) & (groups[:, :1] >= 0)).any())
 
 
 def _span(start: int, end: int) -> str:
@@ -169,9 +181,8 @@ def _lane_levels(cells: Array, register_names: list[str]) -> tuple[Level, ...]:
     blocks = dict.fromkeys([(1, 1), constant_block(lanes)])
     levels = [Level(*block, chars, lambda first, _: _numbers("", first["lane"])) for block in blocks]
     if lanes.max() >= WARP:
-        levels.append(
-            Level(*constant_block(lanes // WARP), 6, lambda first, _: _numbers("warp ", first["lane"] // WARP))
-        )
+        warps = Level(*constant_block(lanes // WARP), 6, lambda first, _: _numbers("warp ", first["lane"] // WARP))
+        levels.append(replace(warps, meaning="", plated=True))
     if len(used := distinct(cells["register"][cells["register"] >= 0])):
         levels.insert(
             0, Level(1, 1, chars + 2 + max(len(register_names[register]) for register in used), with_register)

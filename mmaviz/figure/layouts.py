@@ -44,7 +44,7 @@ def _offsets_panel(context: Context, stored: Stored) -> Panel:
     axes = folded_axis(rows, 26, context.height - HEADING_HEIGHT - HEADER), folded_axis(columns, max(26, width), 1050)
     title = "T", f"{whole.shape[0]}×{whole.shape[1]} {stored.dtype}{', its first corner' * (cells.size < whole.size)}"
     body = matrix_panel(context, "tile a", title, cells, stored.dtype, axes, owner="offset")
-    return context.headed("Tile", context.labeler.meaning("offset"), body)
+    return context.headed("Tile", "", body, context.labeler.meaning("offset"))
 
 
 def layout_story(step: LayoutStep, trace: Trace) -> Story:

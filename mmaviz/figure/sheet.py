@@ -125,7 +125,7 @@ def compose(
     if (element := explained(step, view, trace)) is not None and isinstance(step, MultiplyStep):
         from mmaviz.figure.panels.rounding import rounding_panel
 
-        body = rounding_panel(context, step, element)
+        body = rounding_panel(context, step, element, narrow=bool(title))
     elif view.operand:
         body = arrange_operand(step, view.operand, context, shown)
     else:
@@ -136,12 +136,12 @@ def compose(
         return compose(trace, View(step=view.step, color=view.color, label=view.label), theme, measure, room)
     grids = [item for item in body.items if isinstance(item, Grid)]
     reach = 1.0
-    if view.color == "value":
+    if view.color == "value" and grids:
         sizes = np.abs(np.concatenate([grid.cells["value"].ravel() for grid in grids]))
         reach = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
     coloring = Coloring(color_mode(view, step), theme, context.cells.register_names, reach)
     banner = Panel(measure(title, _TITLE), 16, [Text(0, 14, title, _TITLE, theme.accent)] * bool(title))
-    whole = stacked([banner, body, legend_panel(context, coloring, grids, body.width)], 14)
+    whole = stacked([banner, body, legend_panel(context, coloring, grids, body.width) if grids else Panel()], 14)
     marks = [_dots(grid, marked, theme.bad) for grid in whole.items if marked is not None and isinstance(grid, Grid)]
     return Sheet(trace, step, theme, whole.width, whole.height, [*whole.items, *marks], coloring)
 

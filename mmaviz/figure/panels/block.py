@@ -60,9 +60,8 @@ def _tiles(context: Context, step: MultiplyStep, at: KStep, roles: str, room: fl
     if context.labeler.mode == "owner":
         shared = any(len(form.sharers(role)) > 1 for role in roles)
         notes += ["labels: warps, then lanes, then registers", *["5+: lane 5 and its copies"] * shared]
-    else:
-        notes.append(context.labeler.meaning("lane"))
-    return context.headed("Block tile", " · ".join(notes), body)
+    meaning = context.labeler.meaning("lane") * (context.labeler.mode != "owner")
+    return context.headed("Block tile", " · ".join(notes), body, meaning)
 
 
 def _equation(context: Context, step: MultiplyStep, at: KStep) -> str:
@@ -151,7 +150,7 @@ def _registers(context: Context, step: MultiplyStep, roles: str, room: float) ->
     meaning = (
         "labels: warps, then row,column" if context.labeler.mode == "owner" else context.labeler.meaning("element")
     )
-    return context.headed("Warps", f"{count(warps, 'warp')} × 32 lanes × {registers} · {meaning}", body)
+    return context.headed("Warps", f"{count(warps, 'warp')} × 32 lanes × {registers}", body, meaning)
 
 
 def _vector(context: Context, step: MultiplyStep, role: str, width: float, rows: Axis) -> Panel:

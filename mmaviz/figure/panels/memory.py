@@ -54,10 +54,12 @@ def _bank_grid(
         levels = tuple(map(only_touched, levels))
     names = [str(bank) for bank in range(BANKS)]
     ruler = Axis.regular(BANKS, bank_width).moved(_GUTTER)
+    # The label of a thin first row rises above it.
+    top = min(rows.starts[0], rows.centers[0] - 6)
     return [
         Grid(place, rows, columns, cells, dtype, levels),
-        Ticks.above(ruler, rows.starts[0] - 8, names, [f"bank {name}" for name in names]),
-        Text(_GUTTER - 6, rows.starts[0] - 4, "bank", Font(11), context.theme.muted, "end"),
+        Ticks.above(ruler, top - 8, names, [f"bank {name}" for name in names]),
+        Text(_GUTTER - 6, top - 4, "bank", Font(11), context.theme.muted, "end"),
     ]
 
 
@@ -100,8 +102,8 @@ def memory_panel(context: Context, steps: list[MoveStep], row_height: float = _R
         if len(by_tile) > 1:
             items += context.subheading(_GUTTER, 12, tile.name, describe_tile(tile))[0]
         sections.append(_panel_of(items))
-    what = f"{steps[0].tile.name}, {describe_tile(steps[0].tile)} · " * (len(by_tile) == 1)
-    return context.headed("Shared memory", what + context.labeler.meaning("supplier"), stacked(sections, 14))
+    what = f"{steps[0].tile.name}, {describe_tile(steps[0].tile)}" * (len(by_tile) == 1)
+    return context.headed("Shared memory", what, stacked(sections, 14), context.labeler.meaning("supplier"))
 
 
 def _address_ticks(rows: Axis, lines: Array) -> Ticks:
@@ -135,7 +137,7 @@ def stored_memory_panel(context: Context, operands: dict[str, Stored]) -> Panel:
             items += context.subheading(_GUTTER, 12, stored.tile.name, note)[0]
         sections.append(_panel_of([*items, _address_ticks(rows, lines[role])]))
     return context.headed(
-        "Shared memory", f"coloured: the bytes touched · {context.labeler.meaning(owner)}", stacked(sections, 12)
+        "Shared memory", "coloured: the bytes touched", stacked(sections, 12), context.labeler.meaning(owner)
     )
 
 

@@ -40,8 +40,12 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
         if form.threads == WARP
         else room * min(0.5, max(0.12, top / (top + form.n * beside)))
     )
+    # A packed A, its metadata and the scale factors lie beside D, and take their width from A's and D's.
+    extra = 0 if in_corner else len(cells.keys() & {"packed", "metadata", "sfa", "sfb"})
+    k_room /= 1 + extra / 2
     k_columns = even_axis(form.k, widths["a"], k_room, block)
-    n = even_axis(form.n, max(widths["b"], widths["d"]), max(300, room - k_columns.end - 70) / beside)
+    n_room = max(300, room - k_columns.end * (1 + extra / 2) - 70 - extra * (GUTTER + GAP))
+    n = even_axis(form.n, max(widths["b"], widths["d"]), n_room / (beside + ("sfb" in cells and not in_corner)))
     axes = {"a": (m, k_columns), "b": (k_rows, n), "c": (m, n), "d": (m, n)}
     axes["packed"] = m, even_axis(form.stored_k, k_columns.size, k_room, block)
     for role in cells.keys() & {"metadata", "sfa", "sfb"}:
@@ -49,7 +53,7 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
         axes[role] = (
             (even_axis(rows, size, height), n)
             if role == "sfb"
-            else (m, even_axis(columns, 14 if role == "metadata" else CELL, 160))
+            else (m, even_axis(columns, 14 if role == "metadata" else CELL, min(160, k_room / 2)))
         )
     groups = []
     for product in range(products):
@@ -71,7 +75,7 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
                 )
             )
     body = stacked([side_by_side(groups[at : at + across], 24) for at in range(0, products, across)], GAP)
-    return context.headed("Tiles", f"{_equation(step)} · {_meaning(context, step)}", body)
+    return context.headed("Tiles", _equation(step), body, _meaning(context, step))
 
 
 def _equation(step: MultiplyStep) -> str:

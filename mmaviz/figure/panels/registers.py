@@ -64,14 +64,14 @@ def registers_panel(context: Context, step: Step, letters: dict[str, str], room:
     note = context.labeler.meaning("element")
     if (warps := len(vectors[0].cells) // WARP) > 1:
         body = side_by_side([_one_of_many(context, vectors, warp, room / warps - 44) for warp in range(warps)], 10)
-        return context.headed("Warpgroup", f"{warps} warps × 32 lanes × {registers} · {note}", body)
+        return context.headed("Warpgroup", f"{warps} warps × 32 lanes × {registers}", body, note)
     size = min(22.0, (context.height - HEADING_HEIGHT - _HEADER - _RULER - 7 * _GAP) / WARP)
     rows = Axis.regular(WARP, size, every=4, gap=_GAP).moved(_HEADER)
     squeeze = min(1.0, room / sum((vector.width + _GAP) * len(vector.held.names) for vector in vectors))
     row = side_by_side([_vector_panel(context, vector, rows, vector.width * squeeze) for vector in vectors], 14)
     bit = Text(_GUTTER - 5, rows.end + 13, "bit", Font(11), context.theme.muted, "end")
     body = Panel(row.width + _GUTTER, rows.end + _RULER, [*row.at(_GUTTER, 0), _lane_ticks(rows, _GUTTER - 5, 0), bit])
-    return context.headed("Warp", f"32 lanes × {registers} · {note}", body)
+    return context.headed("Warp", f"32 lanes × {registers}", body, note)
 
 
 def _one_of_many(context: Context, vectors: list[_Vector], warp: int, room: float) -> Panel:

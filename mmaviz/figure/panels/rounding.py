@@ -22,11 +22,13 @@ _MOST_BITS = 80
 _STAGE_MARGIN = 62
 
 
-def rounding_panel(context: Context, step: MultiplyStep, element: int) -> Panel:
+def rounding_panel(context: Context, step: MultiplyStep, element: int, narrow: bool) -> Panel:
+    """A `narrow` one is for one side of a comparison: the table goes under the bits, and the tile is left out."""
     trace = context.cells.trace
     told, name = rounding.explanation(step, trace, element), trace.matrices.name_of(element)
     table = _outcomes(context, step, element, told)
-    tile = operand_panel(context.within(context.height - table.height - 20), step, "d", 440, step.result.name)
+    rest = context.within(context.height - table.height - 20)
+    context = rest if narrow else context
     if step.mma.d.is_float:
         body, note = _stages(context, told.stages), "each row is a number in binary · red bits are lost"
         if loss := rounding.input_loss(step, element):
@@ -40,7 +42,10 @@ def rounding_panel(context: Context, step: MultiplyStep, element: int) -> Panel:
             )
     else:
         body, note = Panel(_LEFT, 0, []), f"an integer sum is exact, then {told.stages[-1].rounding}"
-    return side_by_side([context.headed(f"Why {name} has these bits", note, body), stacked([table, tile], 20)], 36)
+    bits = context.headed(f"Why {name} has these bits", note, body)
+    if narrow:
+        return stacked([bits, table], 20)
+    return side_by_side([bits, stacked([table, operand_panel(rest, step, "d", 440, step.result.name)], 20)], 36)
 
 
 def _stages(context: Context, stages: list[Stage]) -> Panel:

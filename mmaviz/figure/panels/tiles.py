@@ -46,7 +46,9 @@ def operand_panel(context: Context, step: Step, roles: str, room: float = 1000, 
             matrix_panel(context, f"tile {role}", (name or role.upper(), note), cells, step.dtype(role), axes, numbers)
         )
     body = stacked([side_by_side(panels[at : at + across], 24) for at in range(0, len(panels), across)], GAP)
-    return context.headed("Tiles" if len(panels) > 1 else "Tile", context.labeler.meaning(owner_of(tiles[0][2])), body)
+    return context.headed(
+        "Tiles" if len(panels) > 1 else "Tile", "", body, context.labeler.meaning(owner_of(tiles[0][2]))
+    )
 
 
 def stored_tile_panel(context: Context, step: MoveStep) -> Panel:
@@ -66,7 +68,7 @@ def stored_tile_panel(context: Context, step: MoveStep) -> Panel:
         f"{slots.shape[0]}×{slots.shape[1]} {tile.dtype}{', the part touched' * (cells.size < slots.size)}",
     )
     body = matrix_panel(context, "tile", title, cells, tile.dtype, axes, (shown[0], shown[1]), "lane")
-    return context.headed("Tile", context.labeler.meaning("lane"), body)
+    return context.headed("Tile", "", body, context.labeler.meaning("lane"))
 
 
 def global_panel(context: Context, stored: Stored, role: str, room: float) -> Panel:
@@ -85,9 +87,7 @@ def global_panel(context: Context, stored: Stored, role: str, room: float) -> Pa
         f"{tile.slots.shape[0]}×{tile.slots.shape[1]} {tile.dtype}{', in part' * (cells.size < tile.slots.size)}",
     )
     body = matrix_panel(context, f"memory {role}", title, cells, tile.dtype, axes, (shown[0], shown[1]))
-    return context.headed(
-        "Global memory", f"coloured: what is copied · {context.labeler.meaning(owner_of(cells))}", body
-    )
+    return context.headed("Global memory", "coloured: what is copied", body, context.labeler.meaning(owner_of(cells)))
 
 
 def _around(size: int, touched: Array, most: int) -> Array:
@@ -111,4 +111,4 @@ def tensor_memory_panel(context: Context, stored: Stored, role: str, room: float
     body = matrix_panel(
         context, f"memory {role}", ("Lanes × columns", "of 32 bits"), cells, stored.dtype, axes, shown, owner
     )
-    return context.headed("Tensor memory", context.labeler.meaning(owner or "lane"), body)
+    return context.headed("Tensor memory", "", body, context.labeler.meaning(owner or "lane"))
