@@ -11,7 +11,7 @@ from mmaviz import __version__
 from mmaviz.app import style
 from mmaviz.app.documents import message
 from mmaviz.figure.theme import THEMES
-from mmaviz.scene.gallery import gallery
+from mmaviz.scene.gallery import sections
 from mmaviz.scene.schema import ColorMode, LabelMode, PanelName
 
 if TYPE_CHECKING:
@@ -110,6 +110,7 @@ def fill_menus(window: "Window") -> None:
     _add(play, "To the step's &end", lambda: player.seek(session.index, None), "End")
 
     scenes = window.menus["Gallery"]
+    _add(scenes, "&Show with pictures…", window.show_gallery, "Ctrl+G")
     scenes.setToolTipsVisible(True)
     scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
 
@@ -147,8 +148,11 @@ def _list_panels(window: "Window", menu: QMenu) -> None:
 def _list_gallery(window: "Window", menu: QMenu) -> None:
     from mmaviz.scene.storage import read_scene
 
-    if menu.isEmpty():
-        for path in gallery().values():
+    if len(menu.actions()) > 1:
+        return
+    for paths in sections().values():
+        menu.addSeparator()
+        for path in paths:
             document = read_scene(path).document
             _add(menu, document.title or path.stem, partial(window.documents.open, path)).setToolTip(
                 style.tip(document.about or "")

@@ -114,14 +114,13 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.browse_button = style.button("Browse", "Browse the instruction catalogue (Ctrl+B)")
-        self.gallery_button = style.button("Gallery", "Open an example scene")
+        self.gallery_button = style.button("Gallery", "Open an example scene (Ctrl+G)")
         self.export_button = style.button("Export", "Save the picture as a figure (Ctrl+E)")
         self.compare_button = style.button(
             "Compare", "Show another architecture or instruction beside this one (Ctrl+M)"
         )
         titles = "File", "Edit", "View", "Play", "Gallery", "Help"
         self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in titles}
-        self.gallery_button.setMenu(self.menus["Gallery"])
         tools = (
             self.browse_button,
             self.arch,
@@ -150,6 +149,7 @@ class Window(QMainWindow):
         self.verdict.applied.connect(self.canvas.setFocus)
         self.search.submitted.connect(self.ask)
         self.browse_button.clicked.connect(self.browse)
+        self.gallery_button.clicked.connect(self.show_gallery)
         self.export_button.clicked.connect(lambda: self.documents.export())
         self.arch.activated.connect(
             lambda: session.edit("architecture", replace(session.document, arch=f"sm_{self.arch.currentData()}"))
@@ -292,6 +292,13 @@ class Window(QMainWindow):
 
         dialog = CatalogueDialog(self)
         dialog.chosen.connect(self.ask)
+        dialog.open()
+
+    def show_gallery(self) -> None:
+        from mmaviz.app.gallery_dialog import GalleryDialog
+
+        dialog = GalleryDialog(self, self.theme)
+        dialog.chosen.connect(self.documents.open)
         dialog.open()
 
     def escape(self) -> None:
