@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from mmaviz.analysis.findings import Finding, Remedy
-from mmaviz.api.keys import plain_keys
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.machine import formats
@@ -28,6 +27,8 @@ class Scene:
     """
 
     def __init__(self, **keys: Any) -> None:
+        from mmaviz.api.keys import plain_keys
+
         document = read_keys({"format": FORMAT, **plain_keys(keys)})
         self._opened = Opened(document, build(document))
 
@@ -101,12 +102,26 @@ class Scene:
         scale: float = 1.0,
         width: int | None = None,
         transparent: bool = False,
+        seconds: float | None = None,
+        fps: int = 20,
     ) -> None:
         """Write a figure, an animation or the tables behind them, by the path's ending. Needs no display."""
         from mmaviz.render.export import export
 
         document, run = self._opened.document, self._opened.run
-        export(document, run, Path(path), theme=theme, scale=scale, width=width, transparent=transparent)
+        if self._opened.path and self._opened.path.resolve() == Path(path).resolve():
+            raise Error(f"{path} is the scene itself. Export to another name.")
+        export(
+            document,
+            run,
+            Path(path),
+            theme=theme,
+            scale=scale,
+            width=width,
+            transparent=transparent,
+            seconds=seconds,
+            fps=fps,
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         from mmaviz.scene.storage import write_scene

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from mmaviz import __version__
 
 COMMANDS = {
-    "render": "save figures as PNG or SVG; needs no display",
+    "render": "save figures, animations and their tables; needs no display",
     "list": "list the instructions",
     "gallery": "list the example scenes",
     "where": "say which lane holds an element, or what a lane holds",
@@ -39,18 +39,28 @@ def command_parser(name: str) -> ArgumentParser:
         f"mmaviz {name}", f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.", takes_arch=name != "gallery"
     )
     if name == "render":
-        parser.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET)
-        parser.add_argument("-o", "--output", required=True, metavar="PATH", help="a .png or .svg file, or a folder")
-        parser.add_argument("--format", default="png", help="of the files in a folder: png (default) or svg")
+        parser.add_argument("targets", nargs="+", metavar="TARGET", help=f"{_TARGET}; or a folder of scene files")
+        parser.add_argument("-o", "--output", required=True, metavar="PATH", help="a file, whose ending gives the format, or a folder")
+        parser.add_argument("--format", default="png", help="of the files in a folder: png (default), svg, pdf, gif, mp4, csv or json")
         parser.add_argument("--operand", type=str.lower, choices=list("abcd"), help="show one operand alone")
         parser.add_argument("--step", type=int, help="the step to show, from 1")
         parser.add_argument("--time", type=float, help="beats into the step, such as 1.5 (default: finished)")
         parser.add_argument("--color", help="auto, lane, register, warp, bank, wavefront, piece or value")
         parser.add_argument("--label", help="owner, element, value, bits or none")
         parser.add_argument("--select", help="such as 'A[1,3]' or 'lane 5'")
+        parser.add_argument(
+            "--panels", type=lambda text: text.split(","), help="any of memory,banks,registers,tiles, with commas"
+        )
+        parser.add_argument("--zoom", action="append", help="what to show close up, such as 'D[0:16,0:32]'")
+        parser.add_argument("--jobs", "-j", type=int, help="how many processes draw (default: up to one for each core)")
+        parser.add_argument(
+            "--check", action="store_true", help="write nothing, and exit 1 if a figure is missing or stale"
+        )
         parser.add_argument("--theme", default="light", help="light (default), dark, print or colorblind")
         parser.add_argument("--width", type=int, help="of the page, from 400 to 4000 (default: to suit the picture)")
         parser.add_argument("--transparent", action="store_true", help="leave out the background")
+        parser.add_argument("--seconds", type=float, help="the length of a GIF or MP4 (default: the window's pace)")
+        parser.add_argument("--fps", type=int, default=20, help="its frames a second, from 1 to 50 (default 20)")
         parser.add_argument("--scale", type=float, default=1.0, help="pixels to each point of a PNG (default 1)")
         return parser
     parser.add_argument("--json", action="store_true", help="print JSON")

@@ -44,6 +44,11 @@ def read_scene(path: Path) -> SceneFile:
             content = file.read(MAX_BYTES + 1).replace("\N{NO-BREAK SPACE}".encode(), b" ")
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from error
+    return parse_scene(content, path)
+
+
+def parse_scene(content: bytes, path: Path) -> SceneFile:
+    """`path` is what errors call it."""
     if len(content) > MAX_BYTES:
         raise Error(f"{path} is past the limit of {MAX_BYTES // 1024} KiB for a scene.")
     yaml = YAML(typ="safe", pure=True)
@@ -65,6 +70,8 @@ def read_scene(path: Path) -> SceneFile:
 
 def write_scene(document: Document, path: Path, original: bytes | None = None) -> None:
     """Keys that are as in the `original` file keep their comments and their spelling."""
+    if path.suffix.lower() in (".png", ".svg", ".pdf"):
+        raise Error(f"A scene is saved as YAML, which {path.name} is no name for. Export writes pictures.")
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(sequence=4, offset=2)

@@ -1,0 +1,96 @@
+"""Writes or checks many figures, in this process or in several."""
+
+import atexit
+import os
+import signal
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from mmaviz.api.scenes import Scene, open_scene
+from mmaviz.errors import Error
+from mmaviz.render.qt import painting
+
+_FIGURES_TO_A_PROCESS = 8
+"""Starting a process costs about as much as drawing a few."""
+
+
+class Job(Struct, frozen=True):
+    target: str
+    path: Path
+    arch: str | None
+    view: dict[str, Any]
+    export: dict[str, Any]
+    check: bool
+
+
+class Outcome(Struct, frozen=True):
+    written: Sequence[Path] = ()
+    stale: Sequence[str] = ()
+    """A message for each file that is missing or differs."""
+    error: str | None = None
+
+
+def outcomes(jobs: list[Job], processes: int | None) -> Generator[Outcome, None, None]:
+    """In the order of the jobs, however many processes there are."""
+    processes = min(processes, len(jobs)) if processes else min(_cores(), len(jobs) // _FIGURES_TO_A_PROCESS)
+    if processes < 2:
+        with painting():
+            yield from map(_outcome, jobs)
+        return
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Spawned, because a fork of a process that runs Qt can hang.
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _start_worker)
+    try:
+        yield from pool.map(_outcome, jobs)
+    except BrokenExecutor:
+        raise Error("A process that was drawing figures ended early. Run with --jobs 1 to see why.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl+C
+    lifetime = ExitStack()
+    lifetime.enter_context(painting())
+    atexit.register(lifetime.close)
+
+
+def _outcome(job: Job) -> Outcome:
+    try:
+        scene = open_scene(job.target, job.arch)
+        scene = scene.changed(**job.view) if job.view else scene
+        if job.check:
+            return Outcome(stale=_stale(scene, job))
+        scene.export(job.path, **job.export)
+        return Outcome(written=[job.path])
+    except Error as error:
+        return Outcome(error=str(error) if job.target in str(error) else f"{job.target}: {error}")
+
+
+def _stale(scene: Scene, job: Job) -> list[str]:
+    """A real export to a scratch folder, so that every format and numbered frames are checked alike."""
+    from tempfile import TemporaryDirectory
+
+    messages = []
+    with TemporaryDirectory() as scratch:
+        scene.export(Path(scratch, job.path.name), **job.export)
+        for fresh in sorted(Path(scratch).iterdir()):
+            kept = job.path.with_name(fresh.name)
+            try:
+                if kept.read_bytes() != fresh.read_bytes():
+                    messages.append(f"{kept} is stale.")
+            except FileNotFoundError:
+                messages.append(f"{kept} is missing.")
+            except OSError as error:
+                raise Error(f"Cannot read {kept}: {error.strerror}.") from error
+    return messages
