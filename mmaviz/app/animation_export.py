@@ -6,9 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QProgressBar, QProgressDialog, QWidget
 
-from mmaviz.render.animation import animation_work
+from mmaviz.render.animation import Work, animation_work
 from mmaviz.render.options import Options
-from mmaviz.render.sequence import Work
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document
 

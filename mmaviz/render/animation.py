@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, unknown
@@ -12,7 +12,7 @@ from mmaviz.figure.timeline import Moment, Part, timeline
 from mmaviz.files import write_atomically
 from mmaviz.render.options import Options
 from mmaviz.render.qt import painting
-from mmaviz.render.sequence import Work, common_size, laid_out, sequence
+from mmaviz.render.sequence import NUMBER, common_size, lay_out, sequence
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 ANIMATIONS = ("gif", "mp4")
 _STEP_REST, _SHOT_REST = 1.5, 3.0
 _LONGEST_SIDE = 8192
+
+Work: TypeAlias = Generator[float, None, None]
+"""A long job that pauses often, each time giving the part done."""
 
 
 def export_animation(
@@ -42,12 +45,17 @@ def animation_work(document: Document, run: Run, path: Path, options: Options) -
 
     if (kind := path.suffix[1:].lower()) not in ANIMATIONS:
         raise unknown("animation format", kind, ANIMATIONS)
+    if NUMBER in path.name:
+        raise Error(f"{NUMBER} in a name numbers still frames; an animation is one file.")
     if options.transparent:
         raise Error(f"{kind.upper()} cannot have a transparent background. Numbered PNG or SVG frames can.")
-    pages = yield from laid_out(document, run, sequence(document, run), options, options.scale)
+    pages = []
+    for view in sequence(document, run):
+        pages.append(lay_out(document, run, view, options, options.scale))
+        yield 0
     parts = [_part(page, bool(document.shots)) for page in pages]
     moments = timeline(parts, options.seconds, options.fps)
-    size = yield from common_size(pages, moments)
+    size = common_size(pages, moments)
     if max(size) * options.scale > _LONGEST_SIDE:
         raise Error(f"An animation is at most {_LONGEST_SIDE} pixels each way. Choose a smaller scale.")
     content = yield from (_gif if kind == "gif" else _mp4)(Reel(pages, size, options.scale), moments, options.fps)

@@ -3,37 +3,74 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from mmaviz.errors import unknown
-from mmaviz.figure.page import page
-from mmaviz.figure.theme import load_theme
+from mmaviz.figure.shapes import Picture
+from mmaviz.figure.timeline import Moment
 from mmaviz.files import write_atomically
+from mmaviz.render.animation import ANIMATIONS as ANIMATIONS
+from mmaviz.render.animation import export_animation
 from mmaviz.render.options import Options as Options
 from mmaviz.render.qt import painting
+from mmaviz.render.sequence import NUMBER, common_size, lay_out, sequence
 from mmaviz.scene.build import Run
-from mmaviz.scene.schema import Document
+from mmaviz.scene.embedded import with_scene
+from mmaviz.scene.schema import Document, View
 
-FORMATS = ("png", "svg")
-ANIMATIONS = ("gif", "mp4")
+FORMATS = ("png", "svg", "pdf")
+TABLES = ("csv", "json")
 
 
 def figure_bytes(document: Document, run: Run, kind: str, **keywords: Any) -> bytes:
     """The keywords are the fields of `Options`."""
-    options = Options(**keywords)
-    if kind not in FORMATS:
-        raise unknown("figure format", kind, FORMATS)
-    with painting():
-        from mmaviz.render import fonts, raster, svg
+    return _stills(document, run, [document.view], kind, Options(**keywords))[0]
 
-        ratio = options.scale if kind == "png" else 1
-        picture = page(document, run, document.view, load_theme(options.theme), fonts.measure, ratio)
-        return raster.png(picture, ratio) if kind == "png" else svg.svg(picture)
+
+def export_frames(document: Document, run: Run, path: Path, options: Options) -> list[Path]:
+    """A file for each step or shot, all of one size. Its number, from 1, stands for `{n}` in the name."""
+    contents = _stills(document, run, sequence(document, run), path.suffix[1:].lower(), options)
+    digits = len(str(len(contents)))
+    paths = [path.with_name(path.name.replace(NUMBER, f"{n + 1:0{digits}}")) for n in range(len(contents))]
+    for each, content in zip(paths, contents, strict=True):
+        write_atomically(each, content)
+    return paths
+
+
+def _stills(document: Document, run: Run, views: list[View], kind: str, options: Options) -> list[bytes]:
+    if kind not in FORMATS + TABLES:
+        raise unknown("figure format", kind, FORMATS + ANIMATIONS + TABLES)
+    with painting():
+        pages = [lay_out(document, run, view, options, options.scale if kind == "png" else 1) for view in views]
+        if kind in TABLES:
+            from mmaviz.render import tables
+
+            write = tables.as_csv if kind == "csv" else tables.as_json
+            return [write(page.title, tables.rows([side.sheet for side in page.sides])) for page in pages]
+        width, height = common_size(pages, (Moment(index, view.time, 1) for index, view in enumerate(views)))
+        pictures = (replace(page.picture(page.view.time), width=width, height=height) for page in pages)
+        return [
+            _encoded(picture, replace(document, view=view), kind, options)
+            for picture, view in zip(pictures, views, strict=True)
+        ]
+
+
+def _encoded(picture: Picture, document: Document, kind: str, options: Options) -> bytes:
+    if kind == "pdf":
+        from mmaviz.render.pdf import pdf
+
+        return pdf(picture, options.transparent)
+    from mmaviz.render import raster, svg
+
+    clear = options.transparent
+    return with_scene(raster.png(picture, options.scale, clear) if kind == "png" else svg.svg(picture, clear), document)
 
 
 def export(document: Document, run: Run, path: Path, **keywords: Any) -> None:
     """The file's ending gives the format. The keywords are the fields of `Options`."""
     if (kind := path.suffix[1:].lower()) in ANIMATIONS:
-        from mmaviz.render.animation import export_animation
-
         export_animation(document, run, path, Options(**keywords))
+    elif NUMBER in path.name:
+        export_frames(document, run, path, Options(**keywords))
     else:
         write_atomically(path, figure_bytes(document, run, kind, **keywords))

@@ -1,7 +1,6 @@
-"""The pages that an animation or a set of numbered frames is made of."""
+"""The pages of an export: one for a still, several for an animation or numbered frames."""
 
-from collections.abc import Generator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -14,8 +13,8 @@ from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, View
 from mmaviz.scene.tour import shot_views
 
-Work: TypeAlias = Generator[float, None, None]
-"""A long job that pauses often, each time giving the part done."""
+NUMBER = "{n}"
+"""In a file's name, asks for a frame of each step or shot."""
 
 
 def sequence(document: Document, run: Run) -> list[View]:
@@ -30,22 +29,15 @@ def sequence(document: Document, run: Run) -> list[View]:
     return [view if step == view.step else replace(plain, step=step) for step in range(1, len(run.trace.steps) + 1)]
 
 
-def laid_out(
-    document: Document, run: Run, views: Sequence[View], options: Options, ratio: float
-) -> Generator[float, None, list[Page]]:
+def lay_out(document: Document, run: Run, view: View, options: Options, ratio: float) -> Page:
     from mmaviz.render import fonts
 
-    pages = []
-    for view in views:
-        pages.append(Page(document, run, view, load_theme(options.theme), fonts.measure, ratio))
-        yield 0
-    return pages
+    theme = replace(load_theme(options.theme), clear=options.transparent)
+    return Page(document, run, view, theme, fonts.measure, ratio, options.width)
 
 
-def common_size(pages: Sequence[Page], moments: Sequence[Moment]) -> Generator[float, None, tuple[int, int]]:
+def common_size(pages: Sequence[Page], moments: Iterable[Moment]) -> tuple[int, int]:
     """Large enough for every page with its longest caption."""
-    height = 0
-    for (index, _), time in {(at.page, beat_at(at.time, pages[at.page].story)): at.time for at in moments}.items():
-        height = max(height, pages[index].surround(time).height)
-        yield 0
+    times = {(at.page, beat_at(at.time, pages[at.page].story)): at.time for at in moments}
+    height = max(pages[index].surround(time).height for (index, _), time in times.items())
     return max(page.width for page in pages), height
