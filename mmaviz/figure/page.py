@@ -42,15 +42,22 @@ class Page:
     """Laid out once, then drawn at any time within its step."""
 
     def __init__(
-        self, document: Document, run: Run, view: View, theme: Theme, measure: Measure, ratio: float = 1.0
+        self,
+        document: Document,
+        run: Run,
+        view: View,
+        theme: Theme,
+        measure: Measure,
+        ratio: float = 1.0,
+        width: int | None = None,
     ) -> None:
         self.run, self.view, self.theme, self.measure = run, view, theme, measure
         trace = run.trace
         sides = 1 + (run.other is not None)
         sheets = [side_sheet(run, view, side, theme, measure, (_ROOM / sides, _HEIGHT)) for side in range(sides)]
         step, across = sheets[0].step, sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
-        self.width = min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
-        scale = min(1.25, (self.width - 2 * _MARGIN) / across)
+        self.width = width or min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
+        scale = min(2.5 if width else 1.25, (self.width - 2 * _MARGIN) / across)
         self.index = trace.steps.index(step)
         self.verdict, self.story = run_verdict(run, self.index), story(step, trace)
         operand = f", operand {view.operand.upper()}" if view.operand else ""

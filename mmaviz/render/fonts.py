@@ -15,7 +15,7 @@ from mmaviz.figure.shapes import CAP_HEIGHT, MONO_ADVANCE, Font
 
 SANS, MONO = "IBM Plex Sans", "IBM Plex Mono"
 _FILES = {"fontpkg_ibm_plex_sans": "IBMPlexSans[wdth,wght].ttf", "fontpkg_ibm_plex_mono": "IBMPlexMono-Regular.ttf"}
-_REFERENCE_SIZE = 64
+REFERENCE_SIZE = 64
 _GLYPHS = "".join(map(chr, range(32, 127))) + "–…×·"
 
 
@@ -41,12 +41,12 @@ def qt_font(pixels: int, bold: bool, mono: bool) -> QFont:
 
 @lru_cache(maxsize=4096)
 def measure(text: str, font: Font) -> float:
-    return _metrics(font.bold, font.mono).horizontalAdvance(text) * font.size / _REFERENCE_SIZE
+    return _metrics(font.bold, font.mono).horizontalAdvance(text) * font.size / REFERENCE_SIZE
 
 
 @cache
 def _metrics(bold: bool, mono: bool) -> QFontMetricsF:
-    return QFontMetricsF(qt_font(_REFERENCE_SIZE, bold, mono))
+    return QFontMetricsF(qt_font(REFERENCE_SIZE, bold, mono))
 
 
 class Atlas(Struct, frozen=True):

@@ -9,8 +9,11 @@ from PySide6.QtGui import QColor, QImage, QImageWriter, QPainter, QPen, QPixmap,
 from shiboken6 import Shiboken
 
 from mmaviz.arrays import Array
+from mmaviz.errors import Error
 from mmaviz.figure.shapes import ANCHOR_SHIFT, Boxes, Labels, Outlines, Picture, Shape, Text, Trails
 from mmaviz.render import fonts
+
+_MOST_PIXELS = 250_000_000
 
 
 def paint(painter: QPainter, shapes: Iterable[Shape], ratio: float) -> None:
@@ -29,9 +32,13 @@ def paint(painter: QPainter, shapes: Iterable[Shape], ratio: float) -> None:
                 _trails(painter, shape, ratio)
 
 
-def png(picture: Picture, ratio: float) -> bytes:
-    image = QImage(round(picture.width * ratio), round(picture.height * ratio), QImage.Format.Format_RGB32)
-    image.fill(QColor(picture.background))
+def png(picture: Picture, ratio: float, transparent: bool = False) -> bytes:
+    width, height = round(picture.width * ratio), round(picture.height * ratio)
+    if width * height > _MOST_PIXELS:
+        raise Error(f"{width} × {height} pixels is too large a picture. Lower the scale or the width.")
+    kind = QImage.Format.Format_ARGB32_Premultiplied if transparent else QImage.Format.Format_RGB32
+    image = QImage(width, height, kind)
+    image.fill(QColor(Qt.GlobalColor.transparent) if transparent else QColor(picture.background))
     with QPainter(image) as painter:
         paint(painter, picture.shapes, ratio)
     dots_per_meter = round(96 * ratio / 0.0254)
@@ -55,7 +62,7 @@ def _at(array: Array, kind: type) -> Any:
     return Shiboken.wrapInstance(array.ctypes.data, kind)
 
 
-def _fill(painter: QPainter, rects: Array, color: int) -> None:
+def fill(painter: QPainter, rects: Array, color: int) -> None:
     painter.setBrush(QColor(color))
     painter.drawRects(_at(rects, QRectF), len(rects))
 
@@ -67,7 +74,7 @@ def _boxes(painter: QPainter, boxes: Boxes, ratio: float) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setOpacity(boxes.opacity)
     for start, end in zip(starts, [*starts[1:], len(colors)], strict=False):
-        _fill(painter, rects[start:end], int(colors[start]))
+        fill(painter, rects[start:end], int(colors[start]))
     painter.setOpacity(1)
 
 
@@ -88,7 +95,7 @@ def _labels(painter: QPainter, labels: Labels, ratio: float) -> None:
     texts = np.array(labels.texts, str)
     if not texts.size:
         return
-    atlas = fonts.atlas(int(labels.size * ratio), labels.color)
+    atlas = fonts.atlas(max(1, int(labels.size * ratio)), labels.color)
     codes = texts.view(np.uint32).reshape(len(texts), -1)
     label, position = np.nonzero(codes > 32)
     lengths = np.count_nonzero(codes, axis=1)

@@ -17,12 +17,12 @@ _JOIN = "\0"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def svg(picture: Picture) -> bytes:
+def svg(picture: Picture, transparent: bool = False) -> bytes:
     width, height = picture.width, picture.height
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
         f"<title>{_escaped(picture.title)}</title>",
-        f'<rect width="{width}" height="{height}" fill="{css(picture.background)}"/>',
+        *[f'<rect width="{width}" height="{height}" fill="{css(picture.background)}"/>'] * (not transparent),
         *(line for shape in picture.shapes for line in _elements(shape)),
         "</svg>\n",
     ]

@@ -11,17 +11,25 @@ from mmaviz.scene.reading import document_for
 from mmaviz.scene.schema import Document
 
 SUFFIXES = (".yaml", ".yml", ".json")
+PICTURES = (".png", ".svg")
+"""Exported figures, which carry their scene."""
 
 
 class Opened(Struct, frozen=True, eq=False):
     document: Document
     run: Run
     path: Path | None = None
-    """Where Save writes. A gallery scene has none."""
+    """Where Save writes. A gallery scene has none, nor has one read from a picture."""
     original: bytes | None = None
 
 
 def open_file(path: Path) -> Opened:
+    if path.suffix.lower() in PICTURES:
+        from mmaviz.scene.embedded import read_embedded
+
+        document = read_embedded(path)
+        return Opened(document, build(document))
+
     from mmaviz.scene.storage import read_scene
 
     file = read_scene(path)
@@ -33,7 +41,7 @@ def open_target(target: str, arch: str | None = None) -> Opened:
     """`arch` applies to an instruction; a scene has its own."""
     if (name := target.strip().lower()) in gallery():
         return open_file(gallery()[name])
-    if name.endswith(SUFFIXES) or os.path.isfile(target):
+    if name.endswith(SUFFIXES + PICTURES) or os.path.isfile(target):
         return open_file(Path(target))
     document = document_for(target, arch)
     return Opened(document, build(document))

@@ -44,5 +44,6 @@ def test_a_conflicting_access_has_a_beat_for_each_wavefront():
 def test_each_mode_gives_its_own_picture(qapp, key, modes):
     document = document_of({"instruction": "ldmatrix.x2"})
     run = build(document)
-    pictures = {figure_bytes(with_view(document, **{key: mode}), run, "svg") for mode in modes.split()}
+    files = [figure_bytes(with_view(document, **{key: mode}), run, "svg") for mode in modes.split()]
+    pictures = {each.partition(b"<metadata")[0] for each in files}  # the embedded scenes differ anyway
     assert len(pictures) == len(modes.split())
