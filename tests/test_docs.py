@@ -33,9 +33,26 @@ def test_commands(cli, tmp_path, line):
         assert all((tmp_path / written).stat().st_size for written in outcome.out.splitlines())
 
 
+def test_doc_build_commands(cli, tmp_path):
+    (tmp_path / "scenes").mkdir()
+    mmaviz.Scene(instruction="movmatrix").save("scenes/one.yaml")
+    for line in blocks("doc-builds.md", "sh")[0].splitlines():
+        assert cli(*shlex.split(line)[1:]).status == 0
+
+
 def test_scenes(cli, tmp_path):
     for text in blocks("scenes.md", "yaml"):
         (tmp_path / "in.yaml").write_text(text, "utf-8")
         assert cli("render", "in.yaml", "-o", "out.svg") == (0, "out.svg\n", ""), text
         mmaviz.load_scene("in.yaml").save("out.yaml")
         assert mmaviz.load_scene("out.yaml") == mmaviz.load_scene("in.yaml")
+
+
+def test_pictures_are_all_used_and_stay_small():
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md")]
+    used = {
+        page.parent / link for page in pages for link in re.findall(r"!\[[^]]+]\(([^)]+)\)", page.read_text("utf-8"))
+    }
+    assert used == set((DOCS / "images").iterdir())
+    assert sum(path.stat().st_size for path in used) < 1_500_000
+    assert (DOCS / "images" / "start.gif").stat().st_size < 600_000
