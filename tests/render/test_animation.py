@@ -89,9 +89,9 @@ def test_a_gif_plays_every_step_and_matches_the_stills(keys, tmp_path):
 
 def test_a_frame_in_flight_is_the_still_of_that_time(tmp_path):
     # One frame of play, which is taken at its middle, and one at rest.
-    scene = chain(shots=[{"step": 1, "play": True, "time": 5}])
+    scene = chain(shots=[{"step": 1, "play": True, "time": 3.4}])
     scene.export(tmp_path / "a.gif", seconds=1, fps=2, scale=1.5)
-    for (frame, _), time in zip(frames(tmp_path / "a.gif"), (2.5, 5), strict=True):
+    for (frame, _), time in zip(frames(tmp_path / "a.gif"), (1.7, 3.4), strict=True):
         assert part_unlike(frame, still(chain(view={"time": time}), tmp_path, scale=1.5)) < 1e-4
 
 
@@ -172,4 +172,6 @@ def test_a_video_has_its_frames_and_the_same_bytes_each_time(tmp_path):
     assert paths[0].read_bytes() == paths[1].read_bytes()
     subprocess.run(["ffmpeg", "-loglevel", "error", "-i", paths[1], tmp_path / "%d.bmp"], check=True)
     assert len(list(tmp_path.glob("*.bmp"))) == 6
-    assert part_unlike(frames(tmp_path / "6.bmp")[0][0], still(chain(view={"step": 2}), tmp_path, scale=0.5)) < 0.005
+    # Video holds colour at half its resolution, so squares of pixels are compared.
+    pair = frames(tmp_path / "6.bmp")[0][0], still(chain(view={"step": 2}), tmp_path, scale=0.5)
+    assert part_unlike(*(np.array(Image.fromarray(each).reduce(4)) for each in pair)) < 1e-4
