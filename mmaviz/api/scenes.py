@@ -42,6 +42,12 @@ class Scene:
         """What `save` writes, and `Scene(**keys)` takes."""
         return write_keys(self._opened.document)
 
+    def shot(self, number: int) -> "Scene":
+        """The scene with that shot of its tour on view, and no other. Shots count from 1."""
+        from mmaviz.scene.tour import at_shot
+
+        return Scene._of(msgspec.structs.replace(self._opened, document=at_shot(self._opened.document, number)))
+
     def changed(self, arch: str | None = None, **view: Any) -> "Scene":
         """The same scene on another architecture, or with other keys in its view."""
         keys = self.keys()
@@ -104,14 +110,13 @@ class Scene:
         transparent: bool = False,
         seconds: float | None = None,
         fps: int = 20,
-    ) -> None:
-        """Write a figure, an animation or the tables behind them, by the path's ending. Needs no display."""
+    ) -> list[Path]:
+        """Write a figure, an animation or the tables behind them, by the path's ending. Returns the files written."""
         from mmaviz.render.export import export
 
         document, run = self._opened.document, self._opened.run
-        if self._opened.path and self._opened.path.resolve() == Path(path).resolve():
-            raise Error(f"{path} is the scene itself. Export to another name.")
-        export(
+        self._opened.refuse_to_replace(Path(path))
+        return export(
             document,
             run,
             Path(path),

@@ -25,6 +25,7 @@ class Job(Struct, frozen=True):
     view: dict[str, Any]
     export: dict[str, Any]
     check: bool
+    shot: int | None = None
 
 
 class Outcome(Struct, frozen=True):
@@ -68,11 +69,11 @@ def _start_worker() -> None:
 def _outcome(job: Job) -> Outcome:
     try:
         scene = open_scene(job.target, job.arch)
+        scene = scene if job.shot is None else scene.shot(job.shot)
         scene = scene.changed(**job.view) if job.view else scene
         if job.check:
             return Outcome(stale=_stale(scene, job))
-        scene.export(job.path, **job.export)
-        return Outcome(written=[job.path])
+        return Outcome(written=scene.export(job.path, **job.export))
     except Error as error:
         return Outcome(error=str(error) if job.target in str(error) else f"{job.target}: {error}")
 
@@ -83,8 +84,7 @@ def _stale(scene: Scene, job: Job) -> list[str]:
 
     messages = []
     with TemporaryDirectory() as scratch:
-        scene.export(Path(scratch, job.path.name), **job.export)
-        for fresh in sorted(Path(scratch).iterdir()):
+        for fresh in scene.export(Path(scratch, job.path.name), **job.export):
             kept = job.path.with_name(fresh.name)
             try:
                 if kept.read_bytes() != fresh.read_bytes():

@@ -66,11 +66,12 @@ def _encoded(picture: Picture, document: Document, kind: str, options: Options) 
     return with_scene(raster.png(picture, options.scale, clear) if kind == "png" else svg.svg(picture, clear), document)
 
 
-def export(document: Document, run: Run, path: Path, **keywords: Any) -> None:
-    """The file's ending gives the format. The keywords are the fields of `Options`."""
+def export(document: Document, run: Run, path: Path, **keywords: Any) -> list[Path]:
+    """The file's ending gives the format. The keywords are the fields of `Options`. Returns the files written."""
     if (kind := path.suffix[1:].lower()) in ANIMATIONS:
         export_animation(document, run, path, Options(**keywords))
     elif NUMBER in path.name:
-        export_frames(document, run, path, Options(**keywords))
+        return export_frames(document, run, path, Options(**keywords))
     else:
         write_atomically(path, figure_bytes(document, run, kind, **keywords))
+    return [path]
