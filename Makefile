@@ -18,7 +18,7 @@ lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p mmaviz -p kernels_ref
-	$(BIN)/mypy tools/instruction_table.py
+	$(BIN)/mypy tools/instruction_table.py tools/scene_schema.py tools/pictures.py
 	$(BIN)/lint-imports
 
 bench: test-setup .venv/installed-bench
@@ -26,7 +26,8 @@ bench: test-setup .venv/installed-bench
 
 docs: qt-libraries .venv/installed
 	$(BIN)/python tools/instruction_table.py
-	$(BIN)/mmaviz render start --time 1.62 -o docs/images/start.png
+	$(BIN)/python tools/scene_schema.py
+	$(BIN)/python tools/pictures.py
 
 qt-libraries:
 	@sh tools/system-packages.sh $(QT_LIBRARIES)
