@@ -33,7 +33,7 @@ qt-libraries:
 	@sh tools/system-packages.sh $(QT_LIBRARIES)
 
 test-setup: .venv/installed-test
-	@sh tools/system-packages.sh $(QT_LIBRARIES) $(DISPLAY_TOOLS)
+	@sh tools/system-packages.sh $(QT_LIBRARIES) $(DISPLAY_TOOLS) poppler-utils
 
 $(BIN)/pip:
 	@sh tools/make-venv.sh .venv $(PYTHON)

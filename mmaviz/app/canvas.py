@@ -1,14 +1,24 @@
 """The picture, under the pointer and the keyboard."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
-from mmaviz.app.viewport import Viewport
 from mmaviz.figure.draw import Camera, moving_shapes
 from mmaviz.figure.frame import Animation
 from mmaviz.figure.grid import Grid
@@ -18,10 +28,14 @@ from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.sides import side_sheet
 from mmaviz.figure.story import story
 from mmaviz.figure.theme import Theme
+from mmaviz.figure.viewport import Viewport
 from mmaviz.machine.trace import MultiplyStep
 from mmaviz.render import fonts, raster
 from mmaviz.render.layers import Layers
 from mmaviz.scene.edits import with_nonzero_toggled
+
+if TYPE_CHECKING:
+    from mmaviz.figure.callouts import Band
 
 _SMALLEST_GOOD_SCALE = 0.73
 _ARROWS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
@@ -35,12 +49,20 @@ class Canvas(QWidget):
     edit_requested = Signal()
     painted = Signal()
 
-    def __init__(self, session: Session, theme: Theme, side: int = 0) -> None:
+    def __init__(self, session: Session, theme: Theme, side: int = 0, callout_size: int = 14) -> None:
         """`side` 1 shows what the scene is compared with."""
         super().__init__()
         self.session, self.theme, self.side = session, theme, side
         self.hover: str | None = None
         self.viewport = Viewport()
+        self._zoom: object = None
+        """The view's zoom that the viewport stands for."""
+        self._asked_zoom: object = None
+        """The last that did not come from this canvas. It may have brought in a panel."""
+        self._aimed_at: object = None
+        self._by_hand = self._unnamed = False
+        self._callout_size = callout_size
+        self._band: tuple[object, Band | None] = None, None
         self._animation: Animation | None = None
         self._composed_for: object = None
         self._form: object = None
@@ -51,6 +73,9 @@ class Canvas(QWidget):
         self._dragged = self._keyboard_focus = False
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._prepare_layer)
+        self._settled = QTimer(self, singleShot=True)
+        self._settled.timeout.connect(self.keep_zoom)
+        session.shot_shown.connect(self.follow_view)
         self.setAccessibleName("Picture")
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -60,6 +85,8 @@ class Canvas(QWidget):
     @property
     def animation(self) -> Animation:
         session, view = self.session, self.session.view
+        if view.zoom != self._zoom:
+            self.follow_view()
         width = round(self.width() / _SMALLEST_GOOD_SCALE, -1)
         room = width, min(max(round(self.height() * (760 if session.run.other else 1400) / self.width(), -1), 620), 820)
         key = (
@@ -70,12 +97,15 @@ class Canvas(QWidget):
             view.panels,
             view.operand,
             view.explain and (view.select or "first"),
+            self._asked_zoom,
+            view.callouts,
             self.theme,
             room,
         )
         if self._animation is None or key != self._composed_for:
             if self._animation is None or self._form != (session.step.form, view.explain):
                 self.viewport, self._cursor, self._form = Viewport(), (0, 0, 0), (session.step.form, view.explain)
+                self._by_hand = self._unnamed = False
             sheet = side_sheet(session.run, view, self.side, self.theme, fonts.measure, room)
             self._animation, self._composed_for = Animation(sheet, story(sheet.step, sheet.trace)), key
         return self._animation
@@ -87,14 +117,51 @@ class Canvas(QWidget):
     @property
     def camera(self) -> Camera:
         sheet = self.sheet
-        return self.viewport.camera(sheet, self.width(), self.height(), self.devicePixelRatioF())
+        view, band = self.session.view, self.band
+        size = self.width(), self.height() - (band.height if band else 0)
+        if view.zoom and not self._by_hand and self._aimed_at != (aim := (sheet, view.zoom, size)):
+            from mmaviz.figure.zoom import aimed
+
+            self.viewport, self._aimed_at = aimed(sheet, view, *size), aim
+        return self.viewport.camera(sheet, *size, self.devicePixelRatioF())
+
+    @property
+    def band(self) -> "Band | None":
+        """The call-outs, which go with the scene's own side."""
+        callouts = self.session.view.callouts
+        if not callouts or self.side:
+            return None
+        if self._band[0] != (key := (callouts, self.size())):
+            from mmaviz.figure.callouts import Band
+
+            self._band = key, Band(callouts, self.width(), fonts.measure, self._callout_size, self.height() / 2)
+        return self._band[1]
+
+    def keep_zoom(self) -> None:
+        """Put a zoom made by hand into the view, by the names of what it shows."""
+        if self._unnamed:
+            from mmaviz.figure.zoom import zoom_names
+
+            self._unnamed = False
+            camera = self.camera
+            self._zoom = zoom_names(self.sheet, camera) if self.viewport.zoom > 1 else None
+            if self._zoom != self.session.view.zoom:
+                self.session.look(zoom=self._zoom)
+
+    def follow_view(self) -> None:
+        """Drop what was zoomed by hand."""
+        self.viewport, self._zoom, self._aimed_at = Viewport(), self.session.view.zoom, None
+        self._asked_zoom, self._by_hand, self._unnamed = self._zoom, False, False
+        self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         at = about or QPointF(self.rect().center())
         self._look_through(self.viewport.zoomed(self.sheet, self.camera, factor, at.x(), at.y()))
 
     def fit(self) -> None:
-        self._look_through(Viewport())
+        if self.session.view.zoom:
+            self.session.look(zoom=None)
+        self.follow_view()
 
     def set_hover(self, selection: str | None) -> None:
         if selection != self.hover:
@@ -124,6 +191,10 @@ class Canvas(QWidget):
             painter.scale(1 / camera.ratio, 1 / camera.ratio)
             self._layers.paint(painter, frame)
             raster.paint(painter, shapes, camera.ratio)
+            if band := self.band:
+                below = np.ceil(np.array([0, camera.height, camera.width, band.height + 1]) * camera.ratio)
+                painter.fillRect(QRectF(*below.tolist()), QColor(self.theme.paper))
+                raster.paint(painter, band.shapes(sheet, camera), camera.ratio)
         self.painted.emit()
 
     def _prepare_layer(self) -> None:
@@ -131,14 +202,16 @@ class Canvas(QWidget):
             self._idle.start(0)
 
     def _look_through(self, viewport: Viewport) -> None:
-        self.viewport = viewport
+        self.viewport, self._by_hand, self._unnamed = viewport, True, not self.side
+        self._settled.start(250)
         self.update()
 
     def _pan(self, dx: float, dy: float) -> None:
         self._look_through(self.viewport.moved(self.sheet, self.camera, dx, dy))
 
     def _point(self, event: QMouseEvent) -> tuple[float, float]:
-        return self.camera.to_sheet(event.position().x(), event.position().y())
+        camera, at = self.camera, event.position()
+        return camera.to_sheet(at.x(), at.y()) if at.y() < camera.height or not self.band else (-np.inf, -np.inf)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at, self._dragged, self._keyboard_focus = event.position(), False, False
@@ -233,8 +306,9 @@ class Canvas(QWidget):
         own = self.sheet.grids[grid]
         self._select(self.sheet.selection_of(own, row, column))
         x, y = self.camera.points(np.array([own.columns.centers[column], own.rows.centers[row]]))
-        if not (30 < x < self.width() - 30 and 30 < y < self.height() - 30):
-            self._pan(self.width() / 2 - x, self.height() / 2 - y)
+        height = self.camera.height
+        if not (30 < x < self.width() - 30 and 30 < y < height - 30):
+            self._pan(self.width() / 2 - x, height / 2 - y)
 
     def _select(self, selection: str | None) -> None:
         self._keyboard_focus, self.hover = True, None

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
-from mmaviz.files import write_atomically
-from mmaviz.scene.opening import SUFFIXES, open_file
+from mmaviz.scene.opening import PICTURES, SUFFIXES, open_file
 
 _MOST_RECENT = 8
 _SCENES = f"Scenes ({' '.join('*' + suffix for suffix in SUFFIXES)})"
+_OPENABLE = f"Scenes and exported figures ({' '.join('*' + suffix for suffix in SUFFIXES + PICTURES)})"
 _Button = QMessageBox.StandardButton
 
 
@@ -46,7 +46,7 @@ class Documents:
                 if opened.path:
                     self.remember(opened.path)
 
-        if found := path or self._ask("Open scene", _SCENES):
+        if found := path or self._ask("Open scene", _OPENABLE):
             chosen = found
             self._attempt(load)
 
@@ -62,16 +62,21 @@ class Documents:
 
         dialog = ExportDialog(self.window, self.session)
         if dialog.exec():
-            kind = dialog.kind.currentData()
+            kind = dialog.suffix
             if path := self._ask("Export figure", f"{kind.upper()} (*.{kind})", kind):
-                scale = int(dialog.scale.currentData())
-                self._attempt(lambda: write_atomically(path, dialog.figure(path.suffix[1:].lower(), scale)))
+                self._attempt(lambda: dialog.save(self.window, path))
         dialog.deleteLater()
+
+    def copy_figure(self) -> None:
+        from mmaviz.app.clipboard import copy_picture
+        from mmaviz.render.export import figure_bytes
+
+        self._attempt(lambda: copy_picture(figure_bytes(self.session.document, self.session.run, "png", scale=2)))
 
     def _write(self, path: Path) -> bool:
         from mmaviz.scene.storage import write_scene
 
-        if saved := self._attempt(lambda: write_scene(self.session.document, path, self.session.opened.original)):
+        if saved := self._attempt(lambda: write_scene(self.session.to_save, path, self.session.opened.original)):
             self.session.mark_saved(path)
             self.remember(path)
         return saved

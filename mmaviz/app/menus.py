@@ -51,6 +51,7 @@ def _focus(field: QLineEdit) -> None:
 
 def fill_menus(window: "Window") -> None:
     session, player, documents = window.session, window.player, window.documents
+    touring, tour = window.touring, window.touring.tour
 
     file = window.menus["File"]
     _add(file, "&Open…", documents.open, "Ctrl+O")
@@ -59,6 +60,8 @@ def fill_menus(window: "Window") -> None:
     _add(file, "&Save", documents.save, "Ctrl+S")
     _add(file, "Save &as…", documents.save_as, "Ctrl+Shift+S")
     _add(file, "&Export figure…", documents.export, "Ctrl+E")
+    _add(file, "&Copy figure", documents.copy_figure, "Ctrl+Shift+C")
+    _add(file, "Re&load", touring.watcher.reload, "F5")
     file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
@@ -73,6 +76,10 @@ def fill_menus(window: "Window") -> None:
     _add(edit, "Address &formula", partial(_focus, window.address.formula), "Ctrl+I")
     _add(edit, "&Write as code…", window.write_as_code, "Ctrl+K")
     _add(edit, "&Clear the selection", window.escape, "Esc")
+    edit.addSeparator()
+    _add(edit, "Ca&ption and call-outs…", touring.edit, "F2")
+    _add(edit, "&Add as shot", touring.add, "Ctrl+T")
+    _add(edit, "Re&move shot", tour.remove, "Ctrl+Shift+T")
 
     view = window.menus["View"]
     _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")
@@ -99,6 +106,7 @@ def fill_menus(window: "Window") -> None:
     panels.aboutToShow.connect(partial(_list_panels, window, panels))
     _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)
     _add(view, "&Side panel", lambda: window.side.setVisible(not window.side.isVisible()), "F9")
+    _add(view, "F&ull screen", touring.present, "F11")
 
     play = window.menus["Play"]
     _add(play, "&Play or pause", player.toggle, "Space")
@@ -108,6 +116,10 @@ def fill_menus(window: "Window") -> None:
     _add(play, "P&revious step", lambda: player.seek(session.index - 1, None), "PgUp")
     _add(play, "To the &start", partial(player.seek, 0, 0.0), "Home")
     _add(play, "To the step's &end", lambda: player.seek(session.index, None), "End")
+    play.addSeparator()
+    _add(play, "Play the &tour", tour.toggle, "Shift+Space")
+    _add(play, "Next s&hot", partial(tour.move, 1), "N")
+    _add(play, "Previous sh&ot", partial(tour.move, -1), "P")
 
     scenes = window.menus["Gallery"]
     _add(scenes, "&Show with pictures…", window.show_gallery, "Ctrl+G")

@@ -6,14 +6,18 @@ from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from mmaviz.app.session import Session
 from mmaviz.figure.frame import beat_seconds
+from mmaviz.figure.page import step_caption
 from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Trace
+from mmaviz.scene.schema import View
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 class Player(QObject):
     toggled = Signal()
+    finished = Signal()
+    """A shot has played its step."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -24,6 +28,7 @@ class Player(QObject):
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._playing: Trace | None = None
+        self._shot: View | None = None
 
     def story(self, index: int) -> Story:
         trace = self.session.trace
@@ -46,13 +51,28 @@ class Player(QObject):
         end, time = self.beats(self.session.index), self.session.view.time
         return end if time is None else min(time, end)
 
+    @property
+    def caption(self) -> str:
+        session, view = self.session, self.session.view
+        text = view.caption or step_caption(session.run, session.index, view.time, self.story(session.index))
+        return " ".join(text.split())
+
+    def play_step(self) -> None:
+        """From the start of the step up to the time on view."""
+        shot = self.session.view
+        self.session.look(time=0.0)
+        self._start(shot)
+
     def toggle(self) -> None:
         if self.playing:
             self.pause()
             return
         if self.time >= self.beats(self.session.index):
             self.session.look(time=0.0)
-        self._playing = self.session.trace
+        self._start(None)
+
+    def _start(self, shot: View | None) -> None:
+        self._playing, self._shot = self.session.trace, shot
         self._clock.start()
         self._timer.start()
         self.toggled.emit()
@@ -92,7 +112,11 @@ class Player(QObject):
         index, beats = self.session.index, self.beats(self.session.index)
         seconds_a_beat = beat_seconds(beats) / self.speed
         time = self.time + min(self._clock.restart(), 100) / 1000 / seconds_a_beat
-        if time < beats:
+        if self._shot and time >= min(beats, beats if self._shot.time is None else self._shot.time):
+            self.session.look(time=self._shot.time)
+            self.finished.emit()
+            self.pause()
+        elif time < beats:
             self.session.look(time=round(time, 3))
         elif index + 1 < len(self.session.trace.steps):
             self.session.look(step=index + 2, time=0.0)

@@ -17,12 +17,15 @@ from mmaviz.scene.schema import Document, View
 
 class Session(QObject):
     changed = Signal()
+    shot_shown = Signal()
 
     def __init__(self, opened: Opened) -> None:
         super().__init__()
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
-        self.opened, self._saved = opened, opened.document
+        self.opened, self.saved = _at_start(opened), opened.document
+        self.shot = _place(self.opened.document, 0)
+        """The index of the shot that was last on view."""
         self.problem: str | None = None
         """Why the last request was refused. The state before it stays up."""
 
@@ -53,7 +56,13 @@ class Session(QObject):
     @property
     def unsaved(self) -> bool:
         """Whether closing would lose work. Looking around is not work, nor is picking an instruction."""
-        now, saved = (with_view(each, step=1, time=None, select=None) for each in (self.document, self._saved))
+        now, saved = (
+            with_view(each, step=1, time=None, select=None, zoom=None) for each in (self.document, self.saved)
+        )
+        if now.shots:
+            now = replace(now, view=saved.view)
+        if (now.view.caption, now.view.callouts) != (saved.view.caption, saved.view.callouts):
+            return True
         if self.opened.path:
             return now != saved
         bare = Document(
@@ -71,34 +80,70 @@ class Session(QObject):
             if key not in ("view", "arch", "compare")
         )
 
+    @property
+    def to_save(self) -> Document:
+        """A shot on view is in the file already."""
+        document = self.document
+        if document.view not in document.shots:
+            return document
+        return replace(document, view=self.saved.view if _fits(self.saved.view, self.trace) else View())
+
     def open(self, opened: Opened) -> None:
         self.history.clear()
-        self._saved = opened.document
-        self._set(opened)
+        self.saved, self.shot = opened.document, 0
+        self._set(_at_start(opened))
+
+    def reload(self, opened: Opened) -> None:
+        """Show the file as it now is, at the same shot or, unless its view changed, the same place. It can be undone."""
+        document, view = opened.document, self.view
+        if document.shots:
+            document = replace(document, view=document.shots[min(self.shot, len(document.shots) - 1)])
+        elif document.view == self.saved.view:
+            kept = with_view(document, step=view.step, time=view.time, select=view.select, zoom=view.zoom)
+            document = kept if _fits(kept.view, opened.run.trace) else document
+        self.saved = opened.document
+        self.keep_text(opened.original)
+        self.history.push(_Edit(self, "reload", document, opened.run, typing=False))
+
+    def keep_text(self, original: bytes | None) -> None:
+        """The file's text, whose comments Save keeps."""
+        self.opened = replace(self.opened, original=original)
+
+    def show_shot(self, index: int) -> None:
+        self.shot = index
+        self.restore(replace(self.document, view=self.document.shots[index]), self.run)
+        self.shot_shown.emit()
 
     def mark_saved(self, path: Path) -> None:
-        self._saved = self.document
+        self.saved = self.to_save
         self._set(replace(self.opened, path=path))
 
     def look(self, **view: Any) -> None:
         """Move in time or select. Neither is undone."""
+        if self.document.shots and view.get("step", self.view.step) != self.view.step:
+            # These are about the shot's own step, and the shot keeps them.
+            view |= {"caption": None, "callouts": (), "zoom": None, "play": False}
         self._set(replace(self.opened, document=with_view(self.document, **view)))
 
     def restyle(self, what: str, **view: Any) -> None:
-        if (document := with_view(self.document, **view)) != self.document:
+        self.rewrite(what, with_view(self.document, **view))
+
+    def rewrite(self, what: str, document: Document) -> None:
+        """An edit of the view or the shots, which needs no new run."""
+        if document != self.document:
             self.history.push(_Edit(self, what, document, self.run, typing=False))
 
     def edit(self, what: str, document: Document, typing: bool = False) -> bool:
         """Run the changed document and show it, or say why not. Consecutive `typing` is undone as one."""
         try:
-            run = build(with_view(document, step=1, select=None))
+            run = build(with_view(document, step=1, select=None, zoom=None, callouts=()))
         except Error as error:
             self.refuse(str(error) if typing else f"The {what} is unchanged. {error}" if what.islower() else str(error))
             return False
-        try:
-            check_view(document.view, run.trace)
-        except Error:
-            document = with_view(document, step=min(document.view.step, len(run.trace.steps)), select=None)
+        if not _fits(document.view, run.trace):
+            callouts = tuple(each for each in document.view.callouts if _fits(View(callouts=(each,)), run.trace))
+            step = min(document.view.step, len(run.trace.steps))
+            document = with_view(document, step=step, select=None, zoom=None, callouts=callouts)
         if document == self.document:
             self._set(self.opened)
         else:
@@ -113,8 +158,30 @@ class Session(QObject):
         self._set(replace(self.opened, document=document, run=run))
 
     def _set(self, opened: Opened) -> None:
-        self.opened, self.problem = opened, None
+        self.opened, self.problem, self.shot = opened, None, _place(opened.document, self.shot)
         self.changed.emit()
+
+
+def _fits(view: View, trace: Trace) -> bool:
+    try:
+        check_view(view, trace)
+    except Error:
+        return False
+    return True
+
+
+def _at_start(opened: Opened) -> Opened:
+    """A tour with no view of its own starts at its first shot."""
+    document = opened.document
+    if document.shots and document.view == View():
+        return replace(opened, document=replace(document, view=document.shots[0]))
+    return opened
+
+
+def _place(document: Document, shot: int) -> int:
+    """The nearest shot that is on view, as after an undo; otherwise the same one."""
+    same = [at for at, each in enumerate(document.shots) if each == document.view]
+    return min(same, key=lambda at: abs(at - shot), default=max(0, min(shot, len(document.shots) - 1)))
 
 
 class _Edit(QUndoCommand):

@@ -11,7 +11,6 @@ from mmaviz.app import style
 from mmaviz.app.guard import guarded
 from mmaviz.app.player import SPEEDS, Player
 from mmaviz.arrays import Array
-from mmaviz.figure.page import step_caption
 from mmaviz.figure.theme import Theme, blend
 from mmaviz.render.fonts import qt_font
 
@@ -141,11 +140,10 @@ class Transport(QWidget):
             button.setIcon(_icon("pause" if name == "play" and self.player.playing else name, theme.ink))
 
     def refresh(self) -> None:
-        session = self.player.session
-        caption = " ".join(
-            step_caption(session.run, session.index, session.view.time, self.player.story(session.index)).split()
-        )
+        caption = self.player.caption
         if caption != self.caption.text():
+            # A derived caption keeps to one line, or the picture would jump from beat to beat.
+            self.caption.setWordWrap(bool(self.player.session.view.caption))
             self.caption.setText(caption)
             self.caption.setToolTip(style.tip(caption))
         self.timeline.update()

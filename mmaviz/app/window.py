@@ -108,7 +108,9 @@ class Window(QMainWindow):
         """What the first picture need not wait for."""
         if self.menus["File"].isEmpty():
             from mmaviz.app.menus import fill_menus
+            from mmaviz.app.touring import Touring
 
+            self.touring = Touring(self)
             fill_menus(self)
             self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
 

@@ -6,6 +6,7 @@ from mmaviz import __version__
 
 COMMANDS = {
     "render": "save figures, animations and their tables; needs no display",
+    "schema": "print the JSON Schema of scene files, for editors",
     "list": "list the instructions",
     "gallery": "list the example scenes",
     "where": "say which lane holds an element, or what a lane holds",
@@ -36,13 +37,22 @@ def window_parser() -> ArgumentParser:
 
 def command_parser(name: str) -> ArgumentParser:
     parser = _parser(
-        f"mmaviz {name}", f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.", takes_arch=name != "gallery"
+        f"mmaviz {name}",
+        f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.",
+        takes_arch=name not in ("gallery", "schema"),
     )
+    if name == "schema":
+        return parser
     if name == "render":
         parser.add_argument("targets", nargs="+", metavar="TARGET", help=f"{_TARGET}; or a folder of scene files")
-        parser.add_argument("-o", "--output", required=True, metavar="PATH", help="a file, whose ending gives the format, or a folder")
-        parser.add_argument("--format", default="png", help="of the files in a folder: png (default), svg, pdf, gif, mp4, csv or json")
+        parser.add_argument(
+            "-o", "--output", required=True, metavar="PATH", help="a file, whose ending gives the format, or a folder"
+        )
+        parser.add_argument(
+            "--format", default="png", help="of the files in a folder: png (default), svg, pdf, gif, mp4, csv or json"
+        )
         parser.add_argument("--operand", type=str.lower, choices=list("abcd"), help="show one operand alone")
+        parser.add_argument("--shot", type=int, help="the shot of a tour to show, from 1")
         parser.add_argument("--step", type=int, help="the step to show, from 1")
         parser.add_argument("--time", type=float, help="beats into the step, such as 1.5 (default: finished)")
         parser.add_argument("--color", help="auto, lane, register, warp, bank, wavefront, piece or value")

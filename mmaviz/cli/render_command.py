@@ -29,7 +29,10 @@ def run(options: Namespace) -> int:
         raise Error(f"--jobs must be 1 or more, not {options.jobs}.")
     view, export = _given(options, View), _given(options, Options)
     Options(**export)  # refused once, not for every target
-    jobs = [Job(target, path, options.arch, view, export, options.check) for path, target in _outputs(options).items()]
+    jobs = [
+        Job(target, path, options.arch, view, export, options.check, options.shot)
+        for path, target in _outputs(options).items()
+    ]
     failed = stale = 0
     show_progress(0, len(jobs))
     try:

@@ -13,6 +13,7 @@ from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.sides import run_verdict, side_sheet
 from mmaviz.figure.story import Story, story
 from mmaviz.figure.theme import Theme
+from mmaviz.figure.wrap import longest
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, View
 
@@ -33,6 +34,8 @@ class Side(NamedTuple):
     camera: Camera
     animation: Animation
     highlight: Highlight | None
+    corner: tuple[int, int] | None = None
+    """Of the frame that a zoomed sheet is cut to. Its camera counts from there."""
 
     def frame(self, time: float | None) -> Frame:
         return self.animation.frame(time, self.highlight)
@@ -74,26 +77,52 @@ class Page:
             animation = Animation(each, story(each.step, each.trace))
             self.sides.append(Side(each, camera, animation, highlight(each, selection) if selection else None))
             x += (each.width + _BETWEEN) * scale
+        if view.zoom:
+            self._zoom(round(top), ratio)
+        self._callouts: list[Shape] = []
+        if view.callouts:
+            from mmaviz.figure.callouts import Band
+
+            own, band = self.sides[-1 if run.before else 0], Band(view.callouts, self.width, measure)
+            self._callouts = list(band.shapes(own.sheet, own.camera, own.corner or (0, 0)))
+            self.bottom += band.height + 6
+
+    def _zoom(self, top: int, ratio: float) -> None:
+        from mmaviz.figure.zoom import aimed
+
+        pitch, height = (self.width - _MARGIN) // len(self.sides), max(360, round(self.bottom) - top - 12)
+        for at, side in enumerate(self.sides):
+            size = pitch - _MARGIN, height
+            camera = aimed(side.sheet, self.view, *size).camera(side.sheet, *size, ratio)
+            self.sides[at] = side._replace(camera=camera, corner=(_MARGIN + at * pitch, top))
+        self.bottom = top + height + 12
 
     def picture(self, time: float | None) -> Picture:
         shapes: list[Shape] = []
         for side in self.sides:
             frame = side.frame(time)
-            shapes += still_shapes(side.sheet, side.camera, frame.states)
-            shapes += moving_shapes(side.sheet, side.camera, frame)
+            camera = side.camera
+            own = [*still_shapes(side.sheet, camera, frame.states), *moving_shapes(side.sheet, camera, frame)]
+            if side.corner:
+                from mmaviz.figure.clip import framed
+
+                own = list(framed(own, (*side.corner, int(camera.width), int(camera.height)), self.measure))
+            shapes += own
         around = self.surround(time)
-        return replace(around, shapes=around.shapes + shapes)
+        return replace(around, shapes=shapes + around.shapes)
 
     def surround(self, time: float | None) -> Picture:
         """All that is not a sheet. It changes only from one beat to the next."""
         view, theme = self.view, self.theme
         flow = _Flow(self.measure, self.width - _MARGIN)
         flow.y = self.bottom
-        if not view.operand and (not view.explain or self.run.expanded.steps[view.step - 1].caption):
+        if view.caption:
+            flow.paragraph((view.caption, Font(15), theme.ink))
+        elif not view.operand and (not view.explain or self.run.expanded.steps[view.step - 1].caption):
             flow.paragraph((step_caption(self.run, self.index, time, self.story), Font(14), theme.ink))
         selected = f"Selected: {view.select}. " * bool(view.select)
         flow.paragraph((selected + self.verdict.evidence, Font(11.5), theme.muted))
-        shapes = self._heading.shapes + flow.shapes
+        shapes = self._heading.shapes + self._callouts + flow.shapes
         return Picture(self.width, round(flow.y) + _MARGIN - 4, theme.paper, shapes, self.title)
 
     def _headed(self, subtitle: str) -> "_Flow":
@@ -126,19 +155,9 @@ class _Flow:
         for text, font, color in runs:
             rest = " ".join(text.split())
             while rest:
-                line = self._longest(rest, font, self.right - x, must_fit=x == _MARGIN)
+                line = longest(rest, font, self.right - x, self.measure, must_fit=x == _MARGIN)
                 if line:
                     self.shapes.append(Text(x, self.y + leading * 0.8, line, font, color, follows=x > _MARGIN))
                 rest = rest[len(line) :].lstrip()
                 x, self.y = (_MARGIN, self.y + leading) if rest else (x + self.measure(line, font) + 10, self.y)
         self.y += leading
-
-    def _longest(self, text: str, font: Font, room: float, must_fit: bool) -> str:
-        """Whole words where any fit; a text with no spaces breaks between characters."""
-        if self.measure(text, font) <= room:
-            return text
-        low, high = 0, len(text)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if self.measure(text[:middle], font) <= room else (low, middle)
-        return text[: low + 1].rpartition(" ")[0] or text[: max(1, low)] * must_fit

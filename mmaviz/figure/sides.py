@@ -1,5 +1,7 @@
 """What to draw for a run: one sheet, or one for each side of a comparison."""
 
+from typing import get_args
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -11,11 +13,22 @@ from mmaviz.figure.sheet import Sheet, compose, shown_step
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MoveStep, MultiplyStep
 from mmaviz.scene.build import Run
-from mmaviz.scene.schema import View
+from mmaviz.scene.schema import PanelName, View
 from mmaviz.words import count
 
 
 def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
+    sheet = _sized_sheet(run, view, side, theme, measure, room)
+    if (view.zoom or view.callouts) and not view.panels and run.other is None:
+        from mmaviz.figure.spots import shows_spots
+
+        # A panel that is pointed at stays, even where it would not fit.
+        if not shows_spots(sheet, view):
+            return _sized_sheet(run, replace(view, panels=get_args(PanelName)), side, theme, measure, room)
+    return sheet
+
+
+def _sized_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
     if not run.before:
         return _own_sheet(run, view, side, theme, measure, room)
     # Of one size, before and after get one scale and line up.

@@ -15,12 +15,13 @@ from mmaviz.render.qt import painting
 from mmaviz.render.sequence import NUMBER, common_size, lay_out, sequence
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document
+from mmaviz.scene.tour import hold_seconds
 
 if TYPE_CHECKING:
     from mmaviz.render.reel import Reel
 
 ANIMATIONS = ("gif", "mp4")
-_STEP_REST, _SHOT_REST = 1.5, 3.0
+_STEP_REST = 1.5
 _LONGEST_SIDE = 8192
 
 Work: TypeAlias = Generator[float, None, None]
@@ -67,7 +68,7 @@ def _part(page: Page, tour: bool) -> Part:
     beats = len(page.story.captions) * (page.view.play or not tour)
     return Part(
         min(beats, beats if page.view.time is None else page.view.time),
-        _SHOT_REST if tour else _STEP_REST,
+        hold_seconds(page.view) if tour else _STEP_REST,
         page.view.time,
     )
 

@@ -40,8 +40,12 @@ class Reel:
                 frame = side.frame(moment.time)
                 left = round((side.camera.x - _GUTTER) * ratio) if number else 0
                 painter.setClipRect(left, 0, self.width, self.height)
+                if side.corner:
+                    painter.translate(round(side.corner[0] * ratio), round(side.corner[1] * ratio))
+                    painter.setClipRect(0, 0, round(side.camera.width * ratio), round(side.camera.height * ratio))
                 layers.paint(painter, frame)
                 raster.paint(painter, moving_shapes(side.sheet, side.camera, frame), ratio)
+                painter.resetTransform()
             painter.setClipping(False)
             raster.paint(painter, page.surround(moment.time).shapes, ratio)
         return np.frombuffer(self._image.constBits(), np.uint32).reshape(self.height, self.width) & 0xFFFFFF

@@ -70,7 +70,7 @@ def build(document: Document) -> Run:
         if document.instruction is None or error.path[:1] != ("steps",):
             raise
         raise SceneError(str(error), error.path[-1:] if error.path[-1] in ADDRESS_KEYS else ("instruction",)) from None
-    check_view(document.view, runner.machine.trace)
+    _check_views(document, runner.machine.trace)
     inputs = {matrix.name: name for name, matrix in runner.tiles.matrices.items()}
     try:
         other = build(_compared(document, expanded, runner.arch)) if document.compare else None
@@ -88,14 +88,28 @@ def _layout_run(document: Document) -> Run:
         if getattr(document, key):
             raise SceneError(f"A scene with a 'layout' takes no '{key}'.", (key,))
     trace = run_layout(document).machine.trace
-    check_view(document.view, trace)
+    _check_views(document, trace)
     steps = (StepKeys(run=trace.steps[0].form.name),)
     return Run(
         replace(document, tiles={TILE: TileKeys(), **document.tiles}, steps=steps), trace, {TILE: TILE}, None, steps
     )
 
 
+def _check_views(document: Document, trace: Trace) -> None:
+    for at, shot in enumerate(document.shots):
+        try:
+            check_view(shot, trace)
+        except SceneError as error:
+            raise SceneError(f"Shot {at + 1}: {error}", ("shots", at, *error.path[1:])) from None
+    check_view(document.view, trace)
+
+
 def check_view(view: View, trace: Trace) -> None:
+    if view.zoom or view.callouts:
+        from mmaviz.scene.spots import check_spots
+
+        with blame("view"):
+            check_spots(view, trace)
     with blame("view", "step"):
         if view.step > len(trace.steps):
             raise Error(f"The view is of step {view.step}, but the scene has {count(len(trace.steps), 'step')}.")
@@ -113,7 +127,9 @@ def _unfixed(expanded: Document, before: Before) -> Document:
             raise Error(f"there is no step {number}.")
         steps[number - 1] = replace(steps[number - 1], **{formula_keys(steps[number - 1])[0]: formula})
     tile = replace(expanded.tiles[before.tile], layout=before.layout, xor=before.xor)
-    return replace(expanded, tiles={**expanded.tiles, before.tile: tile}, steps=tuple(steps), compare=None, view=View())
+    return replace(
+        expanded, tiles={**expanded.tiles, before.tile: tile}, steps=tuple(steps), compare=None, view=View(), shots=()
+    )
 
 
 def _compared(document: Document, expanded: Document, arch: int) -> Document:
@@ -126,7 +142,7 @@ def _compared(document: Document, expanded: Document, arch: int) -> Document:
     if wanted is None or wanted.instruction is None:
         if wanted is None or wanted.arch is None:
             raise Error("give an 'instruction', an 'arch' or both.")
-        return replace(document, arch=wanted.arch, compare=None, view=View())
+        return replace(document, arch=wanted.arch, compare=None, view=View(), shots=())
     form = find(wanted.instruction)
     other = Document(
         format=document.format,

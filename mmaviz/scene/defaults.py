@@ -57,6 +57,7 @@ def expand(document: Document) -> Document:
         steps=tuple(steps),
         compare=document.compare,
         view=document.view,
+        shots=document.shots,
     )
 
 

@@ -30,7 +30,7 @@ def tried(run: Run, finding: Finding) -> Finding:
 
     def helps(remedy: Remedy) -> bool:
         try:
-            after = build(with_remedy(replace(run.expanded, compare=None, view=View()), run, remedy))
+            after = build(with_remedy(replace(run.expanded, compare=None, view=View(), shots=()), run, remedy))
         except Error:
             return False
         return errors(after) < errors(run) and not any(

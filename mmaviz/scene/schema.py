@@ -12,7 +12,9 @@ FORMAT = 1
 MAX_STEPS = 256
 MAX_TILES = 64
 MAX_SHOTS = 100
-MAX_CALLOUTS = 8
+MAX_CALLOUTS = 4
+MAX_CALLOUT_TEXT = 200
+MAX_CAPTION = 1000
 
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
 Formula: TypeAlias = str | int
@@ -87,12 +89,12 @@ class StepKeys(_Keys, frozen=True, kw_only=True):
     at: tuple[Coordinate, Coordinate] | None = None
     swizzle: Literal[0, 32, 64, 128] | None = None
     fill: Literal["zero", "nan"] | None = None
-    caption: Annotated[str, Meta(max_length=1000)] | None = None
+    caption: Annotated[str, Meta(max_length=MAX_CAPTION)] | None = None
 
 
 class Callout(_Keys, frozen=True, kw_only=True):
     select: str
-    text: Annotated[str, Meta(min_length=1, max_length=200)]
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_CALLOUT_TEXT)]
 
 
 class View(_Keys, frozen=True, kw_only=True):
@@ -105,7 +107,7 @@ class View(_Keys, frozen=True, kw_only=True):
     operand: Literal["a", "b", "c", "d"] | None = None
     explain: bool = False
     zoom: str | Annotated[tuple[str, ...], Meta(min_length=1, max_length=8)] | None = None
-    caption: Annotated[str, Meta(max_length=1000)] | None = None
+    caption: Annotated[str, Meta(max_length=MAX_CAPTION)] | None = None
     callouts: Annotated[tuple[Callout, ...], Meta(max_length=MAX_CALLOUTS)] = ()
     play: bool = False
 

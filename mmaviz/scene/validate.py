@@ -9,6 +9,7 @@ import msgspec
 from mmaviz.errors import quoted
 from mmaviz.scene.schema import (
     FORMAT,
+    Callout,
     ColorMode,
     Comparison,
     Document,
@@ -27,6 +28,7 @@ _SECTIONS: dict[object, type[msgspec.Struct]] = {
     "tiles": TileKeys,
     "steps": StepKeys,
     "view": View,
+    "shots": View,
     "layout": LayoutKeys,
     "variables": Variable,
     "compare": Comparison,
@@ -89,7 +91,7 @@ def _convert(keys: object, kind: type[msgspec.Struct], root: KeyPath) -> Any:
     path = root + tuple(int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", where))
     key = next((part for part in reversed(path) if isinstance(part, str)), "scene")
     if stray := re.fullmatch(r"Object contains unknown field `(.*)`", message, re.DOTALL):
-        section = _SECTIONS.get(path[0] if path else None, Document)
+        section = Callout if key == "callouts" else _SECTIONS.get(path[0] if path else None, Document)
         known = ", ".join(field.encode_name for field in msgspec.structs.fields(section))
         raise SceneError(f"Unknown key {quoted(stray[1])}. The keys here are: {known}.", (*path, stray[1]))
     if missing := re.fullmatch(r"Object missing required field `(.*)`", message):
