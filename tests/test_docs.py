@@ -18,12 +18,12 @@ def blocks(page, language):
 
 
 def test_python_examples(python):
-    for code in blocks("python.md", "python"):
+    for code in blocks("python.md", "python") + blocks("export.md", "python"):
         outcome = python("-c", code)
         assert (outcome.status, outcome.err) == (0, ""), code
 
 
-@pytest.mark.parametrize("line", "".join(blocks("cli.md", "sh")).splitlines())
+@pytest.mark.parametrize("line", "".join(blocks("cli.md", "sh") + blocks("export.md", "sh")).splitlines())
 def test_commands(cli, tmp_path, line):
     program, *arguments = shlex.split(line, comments=True)
     outcome = cli(*arguments)

@@ -1,19 +1,29 @@
 """Chooses what a figure shows, with a preview of the very picture that will be saved."""
 
-from typing import get_args
+import re
+from pathlib import Path
+from shutil import which
+from typing import Any, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPixmap, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLabel, QSizePolicy, QWidget
+from PySide6.QtGui import QColor, QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QSizePolicy, QWidget
 
-from mmaviz.app import style
+from mmaviz.app import clipboard, style
+from mmaviz.app.animation_export import run_with_progress
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
-from mmaviz.figure.theme import THEMES
-from mmaviz.render.export import FORMATS, figure_bytes
+from mmaviz.figure.theme import THEMES, load_theme
+from mmaviz.render.export import ANIMATIONS, FORMATS, TABLES, export, figure_bytes
+from mmaviz.render.fonts import qt_font
+from mmaviz.render.options import Options
+from mmaviz.render.sequence import NUMBER
 from mmaviz.scene.edits import with_view
-from mmaviz.scene.schema import PanelName
+from mmaviz.scene.schema import Document, PanelName
+
+_FRAMES = "frames"
+_PREVIEW_LINES, _CHEQUER = 200, 12
 
 
 @guarded
@@ -22,64 +32,174 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.session = session
         self.setWindowTitle("Export figure")
-        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        self.preview.setTextFormat(Qt.TextFormat.PlainText)
+        self.preview = style.label()
+        self.preview.setFont(qt_font(12, False, True))
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._picture = QPixmap()
-        self.kind = style.choice("Format", {kind: kind.upper() for kind in FORMATS})
-        self.scale = style.choice("Pixels to each point", {scale: f"{scale}× pixels" for scale in "1234"})
+        kinds = {kind: kind.upper() for kind in FORMATS + ANIMATIONS if kind != "mp4" or which("ffmpeg")}
+        tables = {kind: f"{kind.upper()} table" for kind in TABLES}
+        self.kind = style.choice("Format", kinds | {_FRAMES: "Numbered frames"} | tables)
+        self.scale = _number_choice("Pixels to each point", "1", "1.5", "2", "3", "4")
+        self.page_width = _number_choice("Width of the page", "Auto", "600", "800", "1200", "1600")
+        self.seconds = _number_choice("Length in seconds", "Auto", "3", "5", "10", "20")
         self.theme = style.choice("Theme", {name: name.capitalize() for name in THEMES})
+        self.transparent = QCheckBox("Transparent")
         alone = {role: f"Operand {role.upper()} alone" for role in session.step.roles if len(role) == 1}
         self.operand = style.choice("What to show", {"": "The whole step"} | alone)
         style.choose(self.operand, session.view.operand if session.view.operand in alone else "")
         self.panels = {name: QCheckBox(name.capitalize()) for name in get_args(PanelName)}
         for name, box in self.panels.items():
             box.setChecked(name in (session.view.panels or self.panels))
-            box.toggled.connect(self._refresh)
-        for combo in (self.kind, self.scale, self.theme, self.operand):
-            combo.currentIndexChanged.connect(self._refresh)
         self.size_note = style.label(name="note")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        options = style.strip("", self.kind, self.scale, self.theme, self.operand, QWidget(), 1, *self.panels.values())
+        self.copy_button = style.button("Copy", "Copy to the clipboard")
+        self.copy_button.setAutoDefault(False)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
+        self._connect()
+        size = style.label("Scale"), self.scale, style.label("Width"), self.page_width
+        length = style.label("Seconds"), self.seconds
         style.boxed(
             self,
-            options,
+            style.strip("", self.kind, *size, self.theme, self.transparent, *length, QWidget(), 1),
+            style.strip("", self.operand, *self.panels.values(), QWidget(), 1),
             self.preview,
             1,
-            style.strip("", self.size_note, 1, buttons),
+            style.strip("", self.size_note, 1, self.copy_button, self.buttons),
             margins=(12, 12, 12, 12),
             vertical=True,
         )
         self.resize(int(parent.width() * 0.8), int(parent.height() * 0.85))
         self._refresh()
 
-    def figure(self, kind: str, scale: float) -> bytes:
+    def _connect(self) -> None:
+        for box in (self.transparent, *self.panels.values()):
+            box.toggled.connect(self._refresh)
+        for combo in (self.kind, self.theme, self.operand):
+            combo.currentIndexChanged.connect(self._refresh)
+        for combo in (self.scale, self.page_width, self.seconds):
+            combo.currentTextChanged.connect(self._refresh)
+        self.copy_button.clicked.connect(self._copy)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+    @property
+    def suffix(self) -> str:
+        return "png" if self.kind.currentData() == _FRAMES else str(self.kind.currentData())
+
+    def save(self, parent: QWidget, path: Path) -> None:
+        """The name's ending has the last word on the format."""
+        opened, run = self.session.opened, self.session.run
+        opened.refuse_to_replace(path)
+        if path.suffix[1:].lower() in ANIMATIONS:
+            run_with_progress(parent, self._document(), run, path, Options(**self._keywords()))
+        elif self.kind.currentData() == _FRAMES and NUMBER not in path.name:
+            self.save(parent, path.with_stem(f"{path.stem}-{NUMBER}"))
+        else:
+            export(self._document(), run, path, **self._keywords())
+
+    def _document(self) -> Document:
         chosen = tuple(name for name, box in self.panels.items() if box.isChecked())
         panels = chosen if 0 < len(chosen) < len(self.panels) else None
-        document = with_view(self.session.document, panels=panels, operand=self.operand.currentData() or None)
-        return figure_bytes(document, self.session.run, kind, theme=self.theme.currentData(), scale=scale)
+        return with_view(self.session.document, panels=panels, operand=self.operand.currentData() or None)
+
+    def _keywords(self) -> dict[str, Any]:
+        width = _number(self.page_width)
+        return {
+            "theme": self.theme.currentData(),
+            "scale": 1 if (scale := _number(self.scale)) is None else scale,
+            "width": None if width is None else round(width),
+            "seconds": _number(self.seconds),
+            "transparent": self.transparent.isEnabled() and self.transparent.isChecked(),
+        }
+
+    def _figure(self, kind: str, **changes: Any) -> bytes:
+        return figure_bytes(self._document(), self.session.run, kind, **self._keywords() | changes)
+
+    def _copy(self) -> None:
+        kind = self.kind.currentData()
+        try:
+            if kind in TABLES:
+                clipboard.copy_text(self._figure(kind))
+            else:
+                clipboard.copy_picture(self._figure("png"), self._figure(kind) if kind == "svg" else None)
+        except Error as error:
+            self.size_note.setText(str(error))
+        else:
+            self.size_note.setText("Copied to the clipboard.")
 
     def _refresh(self) -> None:
-        pixels = self.kind.currentData() == "png"
-        self.scale.setEnabled(pixels)
+        kind = self.kind.currentData()
+        self.scale.setEnabled(kind in ("png", _FRAMES, *ANIMATIONS))
+        self.page_width.setEnabled(kind not in TABLES)
+        self.theme.setEnabled(kind not in TABLES)
+        self.transparent.setEnabled(kind in (*FORMATS, _FRAMES))
+        self.seconds.setEnabled(kind in ANIMATIONS)
+        self._picture, ready = QPixmap(), True
         try:
-            self._picture.loadFromData(self.figure("png", 1))
+            self.size_note.setText(self._show_table(kind) if kind in TABLES else self._show_picture(kind))
         except Error as error:
             self.preview.setText(str(error))
-            return
-        scale = int(self.scale.currentData()) if pixels else 1
-        self.size_note.setText(f"{self._picture.width() * scale} × {self._picture.height() * scale} px")
+            self.size_note.clear()
+            ready = False
+        self.buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(ready)
+        self.copy_button.setEnabled(ready and kind in FORMATS + TABLES)
+
+    def _show_table(self, kind: str) -> str:
+        table = self._figure(kind)
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.preview.setText("\n".join(table.decode().splitlines()[:_PREVIEW_LINES]))
+        return f"{len(table) / 1000:,.0f} kB"
+
+    def _show_picture(self, kind: str) -> str:
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        scale = Options(**self._keywords()).scale
+        self._picture.loadFromData(self._figure("png", scale=1))
         self._fit()
+        if kind not in FORMATS:
+            return "The preview shows one moment; the export has every step or shot."
+        return f"{round(self._picture.width() * scale)} × {round(self._picture.height() * scale)} px"
 
     def _fit(self) -> None:
+        if self._picture.isNull():
+            return
         ratio = self.devicePixelRatioF()
         fitted = self._picture.scaled(
             self.preview.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
         )
+        if fitted.hasAlphaChannel():
+            fitted = _on_chequers(fitted, self.theme.currentData())
         fitted.setDevicePixelRatio(ratio)
         self.preview.setPixmap(fitted)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
+
+
+def _number_choice(name: str, *texts: str) -> QComboBox:
+    """Takes a typed number too."""
+    combo = style.choice(name, {text: text for text in texts})
+    combo.setEditable(True)
+    combo.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    combo.setMinimumContentsLength(6)
+    return combo
+
+
+def _number(combo: QComboBox) -> float | None:
+    text = combo.currentText().strip()
+    if not combo.isEnabled() or text.lower() in ("", "auto"):
+        return None
+    if not re.fullmatch(r"\d{1,6}\.?\d*|\.\d+", text):
+        raise Error(f"{combo.accessibleName()}: {text} is not a number.")
+    return float(text)
+
+
+def _on_chequers(picture: QPixmap, theme_name: str) -> QPixmap:
+    theme = load_theme(theme_name)
+    tile, backed = QPixmap(2 * _CHEQUER, 2 * _CHEQUER), QPixmap(picture.size())
+    tile.fill(QColor(theme.paper))
+    with QPainter(tile) as painter:
+        for corner in (0, _CHEQUER):
+            painter.fillRect(corner, corner, _CHEQUER, _CHEQUER, QColor(theme.idle))
+    with QPainter(backed) as painter:
+        painter.drawTiledPixmap(backed.rect(), tile)
+        painter.drawPixmap(0, 0, picture)
+    return backed

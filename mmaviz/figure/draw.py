@@ -131,7 +131,8 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
         last_row = np.minimum(row + level.rows, len(state)) - 1
         last_column = np.minimum(column + level.columns, state.shape[1]) - 1
         block_state = np.maximum(state[row, column], state[last_row, last_column])
-        for look, color in ((LIT, theme.ink), (FADED, int(blend(theme.ink, theme.paper, 0.66)))):
+        faint = int(blend(theme.ink, theme.paper, 0.5 if theme.clear else 0.66))
+        for look, color in ((LIT, theme.ink), (FADED, faint)):
             if (those := block_state == look).any():
                 start, end = (row[those], column[those]), (last_row[those], last_column[those])
                 boxes = camera.rects(grid.rects(*start, *end))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mmaviz.errors import Error
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
 from mmaviz.scene.reading import document_for
@@ -21,6 +22,11 @@ class Opened(Struct, frozen=True, eq=False):
     path: Path | None = None
     """Where Save writes. A gallery scene has none, nor has one read from a picture."""
     original: bytes | None = None
+
+    def refuse_to_replace(self, output: Path) -> None:
+        """A scene and a table may both end in .json."""
+        if self.path and os.path.realpath(self.path) == os.path.realpath(output):
+            raise Error(f"{output} is the scene itself. Export to another name.")
 
 
 def open_file(path: Path) -> Opened:
