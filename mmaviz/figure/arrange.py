@@ -12,6 +12,8 @@ from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, S
 
 GAP = 30
 _WIDEST = 1500
+_WIDEST_LEGIBLE = 1750
+"""Of the cells of a picture that is scaled down to the widest page."""
 
 
 @singledispatch
@@ -53,12 +55,10 @@ def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], 
         return block_panels(context, step, shown, room)
     if step.threads > WARP:
         return _arrange_wide(step, context, shown, room)
-    columns = (
-        [registers.registers_panel(context, step, {role: role for role in step.registers}, 800)]
-        if "registers" in shown
-        else []
-    )
-    columns += [product.multiply_panel(context, step, min(room, 900))] if "tiles" in shown else []
+    columns = [product.multiply_panel(context, step, min(room, 900))] if "tiles" in shown else []
+    if "registers" in shown:
+        left = max(300, min(800, _WIDEST_LEGIBLE - sum(column.width for column in columns)))
+        columns.insert(0, registers.registers_panel(context, step, {role: role for role in step.registers}, left))
     if "memory" in shown and (loads := feeding_loads(context.cells.trace, index)):
         origin = memory.memory_panel(context, loads)
         if not columns or origin.width + sum(column.width + GAP for column in columns) <= room:

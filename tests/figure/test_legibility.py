@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QFontMetricsF
 
 from mmaviz.figure.page import page
-from mmaviz.figure.shapes import ANCHOR_SHIFT, CAP_HEIGHT, Font, Labels, Picture, Text
+from mmaviz.figure.shapes import ANCHOR_SHIFT, CAP_HEIGHT, Boxes, Font, Labels, Picture, Text
 from mmaviz.figure.theme import load_theme
 from mmaviz.isa.catalogue import catalogue
 from mmaviz.render import fonts, svg
@@ -108,6 +108,11 @@ def test_every_family_and_the_largest_forms(instruction):
     check(pictured(document_of({"instruction": instruction})))
 
 
+@pytest.mark.parametrize("instruction", ["mma.m8n8k4.f32.f16.f16.f16", "mma.sp.m16n8k64.f32.e4m3.e5m2.f32"])
+def test_cells_widened_for_their_values(instruction):
+    check(pictured(document_of({"instruction": instruction}), label="value"))
+
+
 @pytest.mark.parametrize("instruction", [MMA, "mma.m8n8k4.f64.f64.f64.f64"])
 def test_a_comparison_with_its_rounding(instruction):
     document = document_of({"instruction": instruction, "arch": "sm_80", "compare": {"arch": "sm_90"}})
@@ -121,3 +126,19 @@ def test_a_subtitle_speaks_only_of_labels_that_are_drawn(name, promised):
     opened = open_target(name)
     texts = written(pictured(opened.document, opened.run))[0]
     assert any("numbers: the lane" in text for text in texts) == promised
+
+
+@pytest.mark.parametrize("step, plated", [(1, False), (2, True)])
+def test_labels_over_the_stripes_of_a_transposing_load_lie_on_a_plain_patch(step, plated):
+    opened = open_target("load-multiply-store")
+    picture = pictured(opened.document, opened.run, step=step, panels=("memory",))
+    texts, _, boxes = written(picture)
+    box = boxes[texts.index("T15")]
+    under = [
+        color
+        for shape in picture.shapes
+        if isinstance(shape, Boxes)
+        for rect, color in zip(shape.rects, shape.colors, strict=True)
+        if (rect[:2] <= box[:2]).all() and (rect[:2] + rect[2:] >= box[2:]).all()
+    ]
+    assert (picture.background in under) == plated

@@ -42,9 +42,9 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
     )
     # A packed A, its metadata and the scale factors lie beside D, and take their width from A's and D's.
     extra = 0 if in_corner else len(cells.keys() & {"packed", "metadata", "sfa", "sfb"})
-    k_room /= 1 + extra / 2
+    k_room /= 1 + extra / 5
     k_columns = even_axis(form.k, widths["a"], k_room, block)
-    n_room = max(300, room - k_columns.end * (1 + extra / 2) - 70 - extra * (GUTTER + GAP))
+    n_room = max(300 / (1 + extra / 2), room - k_columns.end * (1 + extra / 2) - 70 - extra * (GUTTER + GAP))
     n = even_axis(form.n, max(widths["b"], widths["d"]), n_room / (beside + ("sfb" in cells and not in_corner)))
     axes = {"a": (m, k_columns), "b": (k_rows, n), "c": (m, n), "d": (m, n)}
     axes["packed"] = m, even_axis(form.stored_k, k_columns.size, k_room, block)
