@@ -117,10 +117,10 @@ class ExportDialog(QDialog):
     def _copy(self) -> None:
         kind = self.kind.currentData()
         try:
-            if kind in TABLES:
+            if kind in ("svg", *TABLES):
                 clipboard.copy_text(self._figure(kind))
             else:
-                clipboard.copy_picture(self._figure("png"), self._figure(kind) if kind == "svg" else None)
+                clipboard.copy_picture(self._figure("png"))
         except Error as error:
             self.size_note.setText(str(error))
         else:

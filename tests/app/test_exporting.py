@@ -9,8 +9,7 @@ import mmaviz
 
 @pytest.fixture
 def user(start):
-    yield start("movmatrix")
-    QGuiApplication.clipboard().clear()
+    return start("movmatrix")
 
 
 def test_the_dialog_saves_with_its_options(user, tmp_path):
