@@ -33,24 +33,28 @@ class Reel:
 
     def frame(self, moment: Moment) -> Array:
         """[row, column] of 0xRRGGBB."""
-        page, ratio = self.pages[moment.page], self.ratio
+        page = self.pages[moment.page]
         self._image.fill(QColor(page.theme.paper))
         with QPainter(self._image) as painter:
-            for number, (side, layers) in enumerate(zip(page.sides, self._layers_of(moment.page), strict=True)):
-                frame = side.frame(moment.time)
-                left = round((side.camera.x - _GUTTER) * ratio) if number else 0
-                painter.setClipRect(left, 0, self.width, self.height)
-                if side.corner:
-                    painter.translate(round(side.corner[0] * ratio), round(side.corner[1] * ratio))
-                    painter.setClipRect(0, 0, round(side.camera.width * ratio), round(side.camera.height * ratio))
-                layers.paint(painter, frame)
-                raster.paint(painter, moving_shapes(side.sheet, side.camera, frame), ratio)
-                painter.resetTransform()
-            painter.setClipping(False)
-            raster.paint(painter, page.surround(moment.time).shapes, ratio)
+            if looks := self._layers_of(moment.page):
+                self._compose(painter, page, looks, moment.time)
+            else:
+                raster.paint(painter, page.picture(moment.time).shapes, self.ratio)
         return np.frombuffer(self._image.constBits(), np.uint32).reshape(self.height, self.width) & 0xFFFFFF
 
+    def _compose(self, painter: QPainter, page: Page, looks: list[Layers], time: float | None) -> None:
+        for number, (side, layers) in enumerate(zip(page.sides, looks, strict=True)):
+            frame = side.frame(time)
+            left = round((side.camera.x - _GUTTER) * self.ratio) if number else 0
+            painter.setClipRect(left, 0, self.width, self.height)
+            layers.paint(painter, frame)
+            raster.paint(painter, moving_shapes(side.sheet, side.camera, frame), self.ratio)
+        painter.setClipping(False)
+        raster.paint(painter, page.surround(time).shapes, self.ratio)
+
     def _layers_of(self, index: int) -> list[Layers]:
+        """A zoomed page has none: copied pixels would cut the labels at its edges in two."""
         if self._layers[0] != index:
-            self._layers = index, [Layers(side.sheet, side.camera) for side in self.pages[index].sides]
+            sides = self.pages[index].sides
+            self._layers = index, [Layers(side.sheet, side.camera) for side in sides if not side.corner]
         return self._layers[1]

@@ -18,7 +18,7 @@ from mmaviz.scene.opening import open_target
 
 pytestmark = pytest.mark.usefixtures("qapp")
 SHORT = {"seconds": 1, "fps": 6}
-TOUR = [{"step": 2, "select": "A[1,3]"}, {"step": 1, "play": True}, {"step": 2, "operand": "b"}]
+TOUR = [{"step": 2, "select": "A[1,3]", "zoom": "A[1,3]"}, {"step": 1, "play": True}, {"step": 2, "operand": "b"}]
 
 
 def chain(**keys):
