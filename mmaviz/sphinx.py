@@ -51,12 +51,15 @@ class Figure(SphinxDirective):
         **{each.name: _reader(each) for each in (*_VIEW, *_EXPORT)},
         **dict.fromkeys(("arch", "alt", "caption", "name"), directives.unchanged_required),
         "align": lambda text: directives.choice(text, ("left", "center", "right")),
+        "shot": directives.positive_int,
         "class": directives.class_option,
     }
 
     def run(self) -> list[nodes.Node]:
         try:
-            scene = self._scene().changed(self.options.get("arch"), **self._given(_VIEW))
+            scene = self._scene()
+            scene = scene.shot(self.options["shot"]) if "shot" in self.options else scene
+            scene = scene.changed(self.options.get("arch"), **self._given(_VIEW))
             stem = self._draw(scene)
         except Error as error:
             logging.getLogger(__name__).warning("%s", error, location=self.get_location(), type="mmaviz")

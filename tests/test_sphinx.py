@@ -51,6 +51,12 @@ def test_the_manual_builds_as_html_and_as_latex(build, tmp_path):
     assert [(tmp_path / f"latex/{name}.pdf").read_bytes()[:4] for name in names] == [b"%PDF"] * 4
 
 
+def test_a_shot_of_a_tour(build, tmp_path):
+    page = ".. mmaviz::\n   :shot: 2\n\n   instruction: movmatrix\n   shots: [{caption: Early}, {caption: Late}]\n"
+    assert build(page) == ""
+    assert re.findall(r">(Early|Late)<", pictures(tmp_path)[0]) == ["Late"]
+
+
 def test_a_changed_scene_is_drawn_again_even_after_an_error(build, tmp_path):
     def change(text):
         path, later = tmp_path / "source/scenes/load.yaml", time.time() + 5

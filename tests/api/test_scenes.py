@@ -69,13 +69,14 @@ def test_a_tile_takes_its_shape_from_the_array_and_keeps_its_own_type():
     assert scene.result("A").tolist() == [[1.0] * 24] * 8
 
 
-def test_a_whole_accumulator_saves_exactly(tmp_path):
+def test_a_whole_accumulator_saves_exactly(qapp, tmp_path):
     c = np.random.default_rng(0).standard_normal((64, 256)).astype(np.float32)
     c[0, :5] = -0.0, np.inf, np.nan, 1e-45, -np.inf
     tiles = {"A": whole((64, 16), np.float16), "B": whole((16, 256), np.float16), "C": c}
     scene = Scene(instruction=WGMMA, tiles=tiles)
     again = reloaded(scene, tmp_path)
-    assert again == scene
+    scene.export(tmp_path / "figure.png")
+    assert again == scene == mmaviz.load_scene(tmp_path / "figure.png")
     assert again.result("C").tobytes() == c.tobytes()
     assert np.array_equal(again.result("B"), tiles["B"])
 

@@ -52,6 +52,13 @@ def test_check_finds_missing_and_stale_figures_and_writes_nothing(cli, scenes):
     assert files("figures") == before
 
 
+def test_numbered_frames_are_each_named_and_checked(cli):
+    command = "render", "ldmatrix.x1", "-o", "step{n}.svg"
+    assert cli(*command).out.split()[:2] == ["step1.svg", "step2.svg"]
+    Path("step2.svg").unlink()
+    assert cli(*command, "--check") == (1, "", "mmaviz: step2.svg is missing.\n")
+
+
 def test_a_terminal_gets_a_progress_bar_that_is_erased(cli, scenes, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     shown = cli("render", "scenes", "-o", "figures").err
