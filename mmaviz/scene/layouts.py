@@ -8,6 +8,7 @@ import numpy as np
 
 from mmaviz.analysis.conversion import conversion
 from mmaviz.analysis.known import known_name
+from mmaviz.arrays import distinct
 from mmaviz.errors import Error
 from mmaviz.isa import targets
 from mmaviz.isa.form import Form, RegisterOperand
@@ -163,7 +164,7 @@ def _in_memory(layout: Layout, offsets: TileLayout, dtype: ElementType, keys: La
     runner.tiles.fill(tile)
     stored = runner.machine.fetch("shared", tile.slots, dtype, tile)
     headline, facts = _understood(layout, dtype, keys)
-    if overlap := offsets.offsets.size - len(np.unique(offsets.offsets)):
+    if overlap := offsets.offsets.size - len(distinct(offsets.offsets)):
         facts += f" Elements share offsets: {overlap:,} lie under others."
     return LayoutStep(
         form=_form(f"{layout.notation} layout", {}),
@@ -182,7 +183,7 @@ def _in_registers(layouts: list[Layout], dtype: ElementType, keys: LayoutKeys, r
         raise Error(f"A picture is limited to {MAX_THREADS:,} threads and {MAX_SLOTS:,} slots in all.")
     for fragment in fragments:
         if missing := fragment.shape[0] * fragment.shape[1] - len(
-            np.unique(fragment.positions[fragment.positions >= 0])
+            distinct(fragment.positions[fragment.positions >= 0])
         ):
             raise Error(
                 f"No thread holds {count(missing, 'element')} of the "

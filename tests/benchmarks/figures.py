@@ -11,7 +11,7 @@ from tensor_layouts import Layout, Swizzle, atoms_nv, compose, viz
 small, large = atoms_nv.SM80_16x8x16_F32F16F16F32_TN, atoms_nv.SM90_64x256x16_F32F16F16_SS
 viz.{}
 """
-# What, our arguments, the peer's call, and the peer's runs: the large figures take it most of a minute each.
+# What, our arguments, the peer's call, and the peer's runs: the large figures take it up to a minute each.
 FIGURES = (
     (
         "m16n8k16",
@@ -20,15 +20,21 @@ FIGURES = (
         3,
     ),
     (
-        "The m64n256k16 accumulator",
+        "the m64n256k16 accumulator",
         ["wgmma.m64n256k16.f32.f16.f16", "--operand", "d"],
         "draw_tv_layout(large.c_layout, sys.argv[1], colorize=True, grid_shape=(64, 256))",
         1,
     ),
     (
-        "A 128×64 swizzled tile",
+        "a 128×64 swizzled tile, beside `draw_layout` (one grid)",
         ["Sw<3,3,3> o (128,64):(64,1)"],
         "draw_layout(compose(Swizzle(3, 3, 3), Layout((128, 64), (64, 1))), sys.argv[1], colorize=True)",
+        1,
+    ),
+    (
+        "the same tile, beside `draw_swizzle` (two grids, as ours has)",
+        ["Sw<3,3,3> o (128,64):(64,1)"],
+        "draw_swizzle(Layout((128, 64), (64, 1)), Swizzle(3, 3, 3), sys.argv[1], colorize=True)",
         1,
     ),
 )
@@ -40,4 +46,4 @@ with tempfile.TemporaryDirectory() as folder:
             process_seconds(["-m", "mmaviz", "render", *arguments, "-o", f"{folder}/a.png"]) for _ in range(5)
         )
         theirs = median(process_seconds(["-c", PEER.format(call), f"{folder}/b.png"]) for _ in range(runs))
-        row(f"{what}, PNG", ms(mine), f"tensor-layouts: {ms(theirs)} ({theirs / mine:.1f}× as long)")
+        row(f"PNG: {what}", ms(mine), f"tensor-layouts: {ms(theirs)} ({theirs / mine:.1f}× as long)")
