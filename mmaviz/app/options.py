@@ -108,7 +108,9 @@ class _Maker:
             if block is None and not warps:
                 return old
             view = View(color=old.view.color, label=old.view.label)
-            return Document(format=old.format, instruction=atom.short_name, arch=old.arch, block=block, view=view)
+            return Document(
+                format=old.format, instruction=atom.short_name, arch=old.arch, block=block, view=view, shots=old.shots
+            )
 
         def change_shape(text: str) -> Document:
             if not text.strip():

@@ -82,7 +82,7 @@ def _pick(session: Session, text: str, code: str | None, may_discard: Callable[[
     if (
         session.unsaved
         and old.instruction
-        and not old.tiles
+        and not (old.tiles or old.shots or old.view.caption or old.view.callouts)
         and isinstance(form, SharedMove)
         and not session.opened.path
     ):

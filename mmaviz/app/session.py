@@ -94,7 +94,7 @@ class Session(QObject):
         self._set(_at_start(opened))
 
     def reload(self, opened: Opened) -> None:
-        """Show the file as it now is, at the same shot or, unless its view changed, the same place. It can be undone."""
+        """Show the file as it now is, at the same shot or, unless its view changed, the same place. Undoable."""
         document, view = opened.document, self.view
         if document.shots:
             document = replace(document, view=document.shots[min(self.shot, len(document.shots) - 1)])

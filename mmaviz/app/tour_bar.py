@@ -1,8 +1,8 @@
-"""The row of controls under a scene that has shots."""
+"""The controls beside the timeline of a scene that has shots."""
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from mmaviz.app import style
 from mmaviz.app.tour import Tour
@@ -16,10 +16,15 @@ class TourBar(QWidget):
         self.tour = tour
         self.counter = style.choice("Shot", {})
         self.counter.activated.connect(tour.show)
-        self.previous = _button("Previous", "Previous shot (P)", lambda: tour.move(-1))
-        self.next = _button("Next", "Next shot (N)", lambda: tour.move(1))
+        self.previous = _button("‹", "Previous shot (P)", lambda: tour.move(-1))
+        self.next = _button("›", "Next shot (N)", lambda: tour.move(1))
         self.play = _button("Play tour", "Play through the shots, or stop (Shift+Space)", tour.toggle)
         self.play.setMinimumWidth(84)
+        edits, menu = style.button("Edit shots", "Type this shot's words, add a shot or remove it"), QMenu(self)
+        menu.addAction("Caption and call-outs…\tF2", edit)
+        menu.addAction("Add as shot\tCtrl+T", add)
+        menu.addAction("Remove shot\tCtrl+Shift+T", tour.remove)
+        edits.setMenu(menu)
         style.boxed(
             self,
             self.previous,
@@ -27,12 +32,8 @@ class TourBar(QWidget):
             self.next,
             self.play,
             _button("Full screen", "Present the tour; Esc returns (F11)", present),
-            QWidget(),
-            1,
-            _button("Edit shot…", "Type the caption and call-outs (F2)", edit),
-            _button("Add as shot", "Add what is on view after this shot (Ctrl+T)", add),
-            _button("Remove shot", "Remove this shot (Ctrl+Shift+T)", tour.remove),
-            margins=(0, 0, 0, 0),
+            edits,
+            margins=(12, 0, 0, 0),
             spacing=5,
         )
         tour.session.changed.connect(self.refresh)
@@ -50,7 +51,8 @@ class TourBar(QWidget):
         self.play.setText("Stop" if self.tour.playing else "Play tour")
 
 
-def _button(text: str, help_text: str, run: Callable[[], None]) -> QWidget:
+def _button(text: str, help_text: str, run: Callable[[], None]) -> QPushButton:
     button = style.button(text, help_text)
+    style.described(button, help_text)
     button.clicked.connect(lambda: run())
     return button

@@ -17,7 +17,7 @@ class Touring:
         self.window = window
         self.tour, self.watcher = Tour(window.player), Watcher(window.session)
         self.bar = TourBar(self.tour, self.add, self.edit, self.present)
-        cast(QBoxLayout, window.transport.layout()).addWidget(self.bar)
+        cast(QBoxLayout, window.transport.row.layout()).addWidget(self.bar)
         self.bar.refresh()
 
     def add(self) -> None:

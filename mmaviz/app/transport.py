@@ -130,8 +130,8 @@ class Transport(QWidget):
         self.speed = style.choice("Speed", {str(speed): f"{speed:g}×" for speed in SPEEDS})
         style.choose(self.speed, "1.0")
         self.speed.currentIndexChanged.connect(lambda at: setattr(player, "speed", SPEEDS[at]))
-        row = style.strip("", *self.buttons.values(), self.timeline, 1, self.speed, spacing=5)
-        style.boxed(self, self.caption, row, margins=(12, 6, 12, 8), vertical=True, spacing=5)
+        self.row = style.strip("", *self.buttons.values(), self.timeline, 1, self.speed, spacing=5)
+        style.boxed(self, self.caption, self.row, margins=(12, 6, 12, 8), vertical=True, spacing=5)
         player.toggled.connect(lambda: self.set_theme(self.timeline.theme))
 
     def set_theme(self, theme: Theme) -> None:

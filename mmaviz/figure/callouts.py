@@ -14,7 +14,7 @@ from mmaviz.figure.theme import blend
 from mmaviz.figure.wrap import wrapped
 from mmaviz.scene.schema import Callout
 
-_WIDEST, _GAP, _PADDING, _JOG = 26, 12, 9, 5
+_WIDEST_EMS, _EDGE, _GAP, _PADDING, _JOG = 26, 24, 12, 9, 5
 _MOST_RINGS = 32
 
 
@@ -26,7 +26,7 @@ class Band:
     ) -> None:
         self.callouts, self.width, self.font, self.leading = callouts, width, Font(size), round(size * 1.4)
         self.above = 10 + _JOG * len(callouts)
-        room = min(_WIDEST * size, (width - _GAP) // len(callouts) - _GAP) - 2 * _PADDING
+        room = min(_WIDEST_EMS * size, (width - 2 * _EDGE + _GAP) // len(callouts) - _GAP) - 2 * _PADDING
         most = max(1, int(min(200, (tallest - self.above - 2 * _PADDING) / self.leading)))
         self.lines = [wrapped(each.text, self.font, room, measure) or [""] for each in callouts]
         for lines in self.lines:
@@ -42,7 +42,9 @@ class Band:
             self._spots = sheet, [spot_rects(sheet, each.select) for each in self.callouts]
         theme, top = sheet.theme, corner[1] + round(camera.height) + self.above
         targets = [_in_sight(panels, camera) + np.array([*corner, 0, 0]) for panels in self._spots[1]]
-        anchors = [_anchor(rects) if len(rects) else (self.width, -1) for rects in targets]
+        anchors: list[tuple[int, int]] = []
+        for rects in targets:
+            anchors.append(_anchor(rects, [x for x, _ in anchors]) if len(rects) else (self.width, -1))
         order = sorted(range(len(anchors)), key=lambda at: (anchors[at][0], -anchors[at][1]))
         for rank, (at, left) in enumerate(zip(order, self._lefts(order, anchors), strict=True)):
             card = np.array([[left, top, self.widths[at], len(self.lines[at]) * self.leading + 2 * _PADDING]])
@@ -57,7 +59,7 @@ class Band:
                     (entry - 1, turn, 2, top - turn),
                 ]
                 yield Boxes(np.array(bars), np.full(3, theme.accent))
-                yield Outlines(targets[at], theme.accent, 3)
+                yield Outlines(targets[at] + np.array([-1, -1, 1, 1]), theme.accent, 2)
             yield Boxes(card, blend(np.array([theme.accent]), theme.paper, 0.9))
             yield Outlines(card, theme.accent, 1)
             for row, line in enumerate(self.lines[at]):
@@ -65,11 +67,11 @@ class Band:
 
     def _lefts(self, order: list[int], anchors: list[tuple[int, int]]) -> list[int]:
         """Each card under its target, as far as its neighbours and the edges allow."""
-        lefts, free = [], _GAP
+        lefts, free = [], _EDGE
         for at in order:
             lefts.append(max(free, anchors[at][0] - self.widths[at] // 2))
             free = lefts[-1] + self.widths[at] + _GAP
-        free = self.width
+        free = self.width - _EDGE + _GAP
         for rank in reversed(range(len(order))):
             free = lefts[rank] = min(lefts[rank], free - _GAP - self.widths[order[rank]])
         return lefts
@@ -86,7 +88,9 @@ def _in_sight(panels: list[Array], camera: Camera) -> Array:
     return np.empty((0, 4))
 
 
-def _anchor(rects: Array) -> tuple[int, int]:
-    """The lowest left corner: from there a leader runs down a seam between cells, not through their labels."""
-    x, y, _, height = rects[np.lexsort((rects[:, 0], -rects[:, 1] - rects[:, 3]))[0]].tolist()
+def _anchor(rects: Array, taken: list[int]) -> tuple[int, int]:
+    """A lowest corner: from there a leader runs down a seam between cells, not through their labels."""
+    x, y, width, height = rects[np.lexsort((rects[:, 0], -rects[:, 1] - rects[:, 3]))[0]].tolist()
+    if any(abs(x - other) < 4 for other in taken):
+        x += width
     return max(1, round(x)), round(y + height)

@@ -11,7 +11,7 @@ from mmaviz.figure.shapes import ANCHOR_SHIFT, MONO_ADVANCE, Boxes, Labels, Meas
 def cut_rects(rects: Array, size: Array) -> tuple[Array, Array]:
     """The parts of rectangles within (0, 0) to `size`, and which have any."""
     start, end = rects[:, :2].clip(0, size), (rects[:, :2] + rects[:, 2:]).clip(0, size)
-    kept = (end > start).all(axis=1)
+    kept = np.asarray((end > start).all(axis=1))
     return np.concatenate([start, end - start], axis=1)[kept], kept
 
 
@@ -31,7 +31,7 @@ def framed(shapes: Iterable[Shape], frame: tuple[int, int, int, int], measure: M
                 widths = np.array([len(text) for text in shape.texts]) * MONO_ADVANCE * shape.size
                 left, y = shape.points[:, 0] - widths * ANCHOR_SHIFT[shape.anchor], shape.points[:, 1]
                 kept = (left >= 0) & (left + widths <= size[0]) & (abs(2 * y - size[1]) <= size[1] - shape.size)
-                texts = [shape.texts[at] for at in np.flatnonzero(kept)]
+                texts = [shape.texts[at] for at in np.flatnonzero(kept).tolist()]
                 if texts:
                     yield shape._replace(points=shape.points[kept] + corner, texts=texts)
             case Text():
@@ -40,5 +40,5 @@ def framed(shapes: Iterable[Shape], frame: tuple[int, int, int, int], measure: M
                 if 0 <= start <= size[0] - width and shape.font.size <= shape.y <= size[1] - shape.font.size / 4:
                     yield shape._replace(x=shape.x + frame[0], y=shape.y + frame[1], follows=False)
             case Trails():
-                kept = ((shape.points >= 0) & (shape.points <= size)).all(axis=(1, 2))
+                kept = np.asarray(((shape.points >= 0) & (shape.points <= size)).all(axis=(1, 2)))
                 yield Trails(shape.points[kept] + corner, shape.colors[kept])

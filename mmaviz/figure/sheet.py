@@ -6,10 +6,9 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.selection import find_selection
 from mmaviz.arrays import Array
-from mmaviz.errors import Error, unknown
+from mmaviz.errors import Error
 from mmaviz.figure.arrange import arrange, arrange_operand
 from mmaviz.figure.cells import CellSource, banks_of
 from mmaviz.figure.colors import Coloring
@@ -21,6 +20,7 @@ from mmaviz.figure.shapes import Boxes, Font, Measure, Text
 from mmaviz.figure.theme import Theme
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep, Step, Trace
+from mmaviz.scene.build import shown_step
 from mmaviz.scene.schema import ColorMode, PanelName, View
 
 _TITLE = Font(15, mono=True)
@@ -70,16 +70,6 @@ class Sheet(Struct, frozen=True, eq=False, dict=True):
             if isinstance(ticks, Ticks) and ticks.selects and (at := ticks.index(x, y)) is not None:
                 return ticks.selects[at]
         return None
-
-
-def shown_step(trace: Trace, view: View) -> int:
-    """The index of the step on view. An operand that the step lacks is looked for in its multiply."""
-    index = view.step - 1
-    if view.operand is None or view.operand in trace.steps[index].roles:
-        return index
-    if multiply := related_multiply(trace, index):
-        return trace.steps.index(multiply)
-    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].roles)
 
 
 def color_mode(view: View, step: Step) -> ColorMode:

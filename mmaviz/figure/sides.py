@@ -9,10 +9,10 @@ from mmaviz.analysis.comparison import comparison_verdict, differing, fix_verdic
 from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.figure.shapes import Measure
-from mmaviz.figure.sheet import Sheet, compose, shown_step
+from mmaviz.figure.sheet import Sheet, compose
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MoveStep, MultiplyStep
-from mmaviz.scene.build import Run
+from mmaviz.scene.build import Run, shown_step
 from mmaviz.scene.schema import PanelName, View
 from mmaviz.words import count
 

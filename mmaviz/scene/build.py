@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mmaviz.analysis.findings import Finding
+from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.meaning import check
 from mmaviz.analysis.selection import read_selection
 from mmaviz.errors import Error, unknown
@@ -95,10 +96,22 @@ def _layout_run(document: Document) -> Run:
     )
 
 
+def shown_step(trace: Trace, view: View) -> int:
+    """The index of the step on view. An operand that the step lacks is looked for in its multiply."""
+    index = view.step - 1
+    if view.operand is None or view.operand in trace.steps[index].roles:
+        return index
+    if multiply := related_multiply(trace, index):
+        return trace.steps.index(multiply)
+    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].roles)
+
+
 def _check_views(document: Document, trace: Trace) -> None:
     for at, shot in enumerate(document.shots):
         try:
             check_view(shot, trace)
+            with blame("view", "operand"):
+                shown_step(trace, shot)
         except SceneError as error:
             raise SceneError(f"Shot {at + 1}: {error}", ("shots", at, *error.path[1:])) from None
     check_view(document.view, trace)

@@ -13,11 +13,13 @@ shots:
   - caption: ldmatrix.x4 moves a 16×16 piece of A from shared memory into the warp's registers.
     play: true
   - select: "A[1,3]"
+    panels: [memory, banks, registers]
     caption: The lane that gives an address is not the lane that gets the data.
     callouts:
       - {select: "A[1,3] in memory", text: "Lane 1 gives the address of row 1."}
       - {select: "A[1,3] in registers", text: "Lane 5 receives A[1,3]."}
   - zoom: "A[0:8,0:8] in tiles"
+    panels: [tiles]
     caption: Each 8×8 matrix is dealt out two elements to a lane, four lanes to a row.
     callouts:
       - {select: "A[1,2:4]", text: "These two share lane 5's first register."}
@@ -29,6 +31,7 @@ shots:
     caption: The mma multiplies the fragments where they lie.
   - step: 3
     select: "D[1,2]"
+    panels: [registers, tiles]
     caption: One element of D needs data from eight lanes' registers, and lands in lane 5.
     callouts:
       - {select: "A[1,0:16]", text: "Row 1 of A is in lanes 4 to 7."}
