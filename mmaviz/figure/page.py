@@ -90,7 +90,7 @@ class Page:
     def _zoom(self, top: int, ratio: float) -> None:
         from mmaviz.figure.zoom import aimed
 
-        pitch, height = (self.width - _MARGIN) // len(self.sides), max(360, round(self.bottom) - top - 12)
+        pitch, height = (self.width - _MARGIN) // len(self.sides), min(max(360, round(self.bottom) - top - 12), 600)
         for at, side in enumerate(self.sides):
             size = pitch - _MARGIN, height
             camera = aimed(side.sheet, self.view, *size).camera(side.sheet, *size, ratio)

@@ -19,7 +19,6 @@ shots:
       - {select: "A[1,3] in memory", text: "Lane 1 gives the address of row 1."}
       - {select: "A[1,3] in registers", text: "Lane 5 receives A[1,3]."}
   - zoom: "A[0:8,0:8] in tiles"
-    panels: [tiles]
     caption: Each 8×8 matrix is dealt out two elements to a lane, four lanes to a row.
     callouts:
       - {select: "A[1,2:4]", text: "These two share lane 5's first register."}
