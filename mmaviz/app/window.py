@@ -59,6 +59,7 @@ class Window(QMainWindow):
         self.player = Player(session)
         self.documents = Documents(self, session, self.settings)
         self._last_fault = ""
+        self.finished = False
         self._shown: tuple[object, ...] = ()
         self.fix_bar: FixBar | None = None
         self.layout_bar: LayoutBar | None = None
@@ -106,12 +107,14 @@ class Window(QMainWindow):
 
     def finish(self) -> None:
         """What the first picture need not wait for."""
-        if self.menus["File"].isEmpty():
+        if not self.finished:
+            self.finished = True
             from mmaviz.app.menus import fill_menus
             from mmaviz.app.touring import Touring
 
             self.touring = Touring(self)
             fill_menus(self)
+            self.inspector.refresh(None, self.theme)
             self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
 
     def _lay_out(self) -> None:
@@ -215,7 +218,8 @@ class Window(QMainWindow):
             name = path.name if path else document.title or session.trace.steps[0].form.short_name
             self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – mmaviz")
             self.setWindowModified(session.unsaved)
-        self.inspector.refresh(self.canvas.hover, self.theme)
+        if self.finished:
+            self.inspector.refresh(self.canvas.hover, self.theme)
         self.values.refresh()
         self.transport.refresh()
         self.canvas.update()

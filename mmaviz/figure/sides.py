@@ -11,7 +11,7 @@ from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.figure.shapes import Measure
 from mmaviz.figure.sheet import Sheet, compose
 from mmaviz.figure.theme import Theme
-from mmaviz.machine.trace import MoveStep, MultiplyStep
+from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
 from mmaviz.scene.build import Run, shown_step
 from mmaviz.scene.schema import PanelName, View
 from mmaviz.words import count
@@ -34,6 +34,10 @@ def _sized_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure
     # Of one size, before and after get one scale and line up.
     both = [_own_sheet(run, view, each, theme, measure, room) for each in range(2)]
     return replace(both[side], width=max(each.width for each in both), height=max(each.height for each in both))
+
+
+def _is_short(step: Step) -> bool:
+    return not isinstance(step, MoveStep) or step.access.wavefronts <= 16
 
 
 def _own_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
@@ -62,7 +66,8 @@ def _own_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, 
         room,
         marked,
         title,
-        stacks=not run.before,  # so that before and after come out alike, whatever their wavefronts
+        # Before and after come out alike: side by side within each, if either is too tall to stack.
+        stacks=not run.before or all(_is_short(each.steps[at]) for each, at in sides),
     )
 
 

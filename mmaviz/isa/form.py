@@ -15,7 +15,7 @@ from mmaviz.words import listed
 Evidence = Literal["measured", "documented", "modelled"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RegisterOperand:
     """An operand that threads hold in registers."""
 
@@ -35,7 +35,7 @@ class RegisterOperand:
         return self.fragment.slots // self.per_register
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Form(ABC):
     """One legal spelling of an instruction."""
 
@@ -101,6 +101,9 @@ class Form(ABC):
     def with_width(self, n: int) -> "Form":
         """The same form with that N, where the catalogue lists one N for all and this one is legal. Else itself."""
         return self
+
+    def __repr__(self) -> str:
+        return f"<{self.short_name}>"
 
     def operand(self, role: str) -> RegisterOperand:
         operands = self.operands_with(self.settle({}))

@@ -14,7 +14,7 @@ from mmaviz.isa.types import B1, BF16, F16, F32, F64, FP8, S4, S8, S32, TF32, U4
 from mmaviz.layout.fragment import WARP, Fragment
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Mma(Form):
     """D = A × B + C, with A of m×k and B of k×n."""
 

@@ -17,7 +17,7 @@ from mmaviz.layout.fragment import WARP, Fragment
 from mmaviz.words import count
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class SharedMove(Form):
     """A warp's load or store. Each of the first `suppliers` lanes gives the address of `width` bytes."""
 
@@ -53,7 +53,7 @@ class SharedMove(Form):
         return "a" if self.store else "d"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class MatrixMove(SharedMove):
     """`ldmatrix` and `stmatrix`: 8×8 matrices of 16-bit elements, one register each."""
 
@@ -111,7 +111,7 @@ class MatrixMove(SharedMove):
         return _byte_positions(self.operands[self.role])
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class ByteMatrixMove(MatrixMove):
     """Blackwell's forms, with a byte of a register to each element. A matrix lies in memory as rows of 16."""
 
@@ -162,7 +162,7 @@ class ByteMatrixMove(MatrixMove):
         return frozen(row * self.width + column * (self.packed_bits or 8) // 8)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class LaneMove(SharedMove):
     """`ld.shared` and `st.shared`: each lane moves its own bytes, each vector component in a register of its own."""
 
@@ -212,7 +212,7 @@ class LaneMove(SharedMove):
         return frozen(np.where(byte < size, lane * self.width + component * size + byte, -1).reshape(WARP, -1))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Transpose(Form):
     """`movmatrix`: transposes an 8×8 matrix across the warp."""
 

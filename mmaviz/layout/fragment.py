@@ -12,7 +12,7 @@ from mmaviz.layout.formula import affine_formula
 WARP = 32
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fragment:
     """A matrix spread over threads. Slots count from the lowest bits of the first register."""
 

@@ -28,7 +28,7 @@ PROFILER_FIGURES = {
 _LANES = np.arange(WARP)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Access:
     """One warp's load or store of shared memory."""
 

@@ -14,7 +14,7 @@ NOTHING = -1
 """The identity of bits that belong to no element, and the value of any attribute that does not apply."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Data:
     """Indexing selects bytes, and their identities go with them."""
 
@@ -68,7 +68,7 @@ class Data:
         return self.ids.reshape(*self.raw.shape[:-1], -1)[..., :: bits * self.ids.shape[-1] // 8]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Matrix:
     """A named matrix, whose elements keep their identity wherever they go."""
 
@@ -89,7 +89,7 @@ class Matrix:
         return np.arange(self.first, self.first + self.patterns.size).reshape(self.shape)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Matrices:
     """Deals out identities: consecutive numbers, matrix after matrix, row-major."""
 

@@ -25,7 +25,7 @@ Space = Literal["shared", "global", "tensor"]
 TENSOR_LANES, TENSOR_COLUMNS = 128, 512
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Registers:
     """A vector of registers, as one instruction read or wrote it."""
 
@@ -62,7 +62,7 @@ class Registers:
         return self.data.patterns(self.slot_bits)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Tile:
     """A named stretch of memory."""
 
@@ -83,7 +83,7 @@ class Tile:
         return np.asarray(self.base * 8 // self.dtype.bits + self.layout.offsets)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stored:
     """An operand that an instruction reads or writes in memory, as a matrix."""
 
@@ -100,7 +100,7 @@ class Stored:
     mn_major: bool = False
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Step:
     """One instruction, over all its threads."""
 
@@ -143,7 +143,7 @@ class Step:
             memories[written.space].put(written.slots, written.dtype.bits, written.patterns, written.elements)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CopyStep(Step):
     """Moves a matrix from "a" to "d" as a whole, with no address from each lane that the banks could be judged by."""
 
@@ -151,7 +151,7 @@ class CopyStep(Step):
     """What the step's keys amount to, in a sentence."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LayoutStep(Step):
     """No instruction: a layout by itself as "a", or its conversion into "d"."""
 
@@ -164,12 +164,12 @@ class LayoutStep(Step):
         return max((len(held.elements) for held in self.registers.values()), default=WARP)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PackStep(Step):
     """Narrows the elements of "a" into "d". They keep their lanes and their identities."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MoveStep(Step):
     """A load or a store."""
 
@@ -210,7 +210,7 @@ class MoveStep(Step):
             memories["shared"][self.places[index]] = self.held.data[index]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MultiplyStep(Step):
     result: Matrix
     logical: Matrix | None = None
@@ -233,7 +233,7 @@ class MultiplyStep(Step):
         return np.broadcast_to(np.arange(self.mma.k), self.elements("a").shape)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Trace:
     arch: int
     matrices: Matrices

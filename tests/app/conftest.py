@@ -19,7 +19,7 @@ class User:
         self.session, self.canvas = self.window.session, self.window.canvas
         self.window.show()
         self.activate()
-        qtbot.waitUntil(lambda: not self.window.menus["File"].isEmpty())
+        qtbot.waitUntil(lambda: self.window.finished)
 
     def activate(self):
         """Offscreen, nothing hands the focus back when a popup or a dialog closes."""
