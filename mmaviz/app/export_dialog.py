@@ -1,5 +1,6 @@
 """Chooses what a figure shows, with a preview of the very picture that will be saved."""
 
+import glob
 import re
 from pathlib import Path
 from shutil import which
@@ -7,10 +8,11 @@ from typing import Any, get_args
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QMessageBox, QSizePolicy, QWidget
 
 from mmaviz.app import clipboard, style
 from mmaviz.app.animation_export import run_with_progress
+from mmaviz.app.documents import message
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
@@ -93,7 +95,7 @@ class ExportDialog(QDialog):
             run_with_progress(parent, self._document(), run, path, Options(**self._keywords()))
         elif self.kind.currentData() == _FRAMES and NUMBER not in path.name:
             self.save(parent, path.with_stem(f"{path.stem}-{NUMBER}"))
-        else:
+        elif NUMBER not in path.name or _may_replace_frames(parent, path):
             export(self._document(), run, path, **self._keywords())
 
     def _document(self) -> Document:
@@ -203,3 +205,12 @@ def _on_chequers(picture: QPixmap, theme_name: str) -> QPixmap:
         painter.drawTiledPixmap(backed.rect(), tile)
         painter.drawPixmap(0, 0, picture)
     return backed
+
+
+def _may_replace_frames(parent: QWidget, path: Path) -> bool:
+    """The file dialog asked only about the name as typed, which no frame has."""
+    if not any(path.parent.glob(glob.escape(path.name).replace(NUMBER, "[0-9]*"))):
+        return True
+    buttons = QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel
+    question = f"Frames named {path.name} exist. Replace them?"
+    return message(parent, question, QMessageBox.Icon.Question, buttons) == QMessageBox.StandardButton.Yes

@@ -15,7 +15,7 @@ from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.figure.sides import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
-from mmaviz.machine.trace import MoveStep
+from mmaviz.machine.trace import MoveStep, MultiplyStep
 from mmaviz.scene.edits import with_fix_compared
 from mmaviz.words import count
 
@@ -100,11 +100,12 @@ class VerdictBar(QWidget):
         if self.session.problem:
             html = f'<span style="color:{css(theme.bad)}">{escape(self.session.problem)}</span>'
         else:
-            color = css(theme.tone(said.tone))
+            color, step = css(theme.tone(said.tone)), self.session.step
+            hint = "Click a cell of A to move its non-zeros." * bool(isinstance(step, MultiplyStep) and step.logical)
             html = (
                 f'<span style="font-size:14px"><b style="color:{color}">{escape(said.headline)}</b>'
                 f"&nbsp; {escape(said.detail)}</span><br>"
-                f'<span style="font-size:11px"><b>{escape(self._ranking.note)}</b> '
+                f'<span style="font-size:11px"><b>{escape(self._ranking.note or hint)}</b> '
                 f'<span style="color:{css(theme.muted)}">{escape(said.evidence)}</span></span>'
             )
         self.text.setText(html)

@@ -93,3 +93,13 @@ def test_the_theme_menu(user):
     user.menu("View", "Theme", "Colorblind")
     assert user.picture() != before
     user.menu("View", "Theme", "System")
+
+
+def test_existing_frames_are_not_replaced_unasked(user, tmp_path):
+    def choose(dialog):
+        user.choose(dialog.kind, "frames")
+        user.push(dialog, "Save")
+
+    (tmp_path / "a-1.png").write_bytes(b"old")
+    user.answering("Ctrl+E", choose, tmp_path / "a", lambda box: user.push(box, "Cancel"))
+    assert (tmp_path / "a-1.png").read_bytes() == b"old"

@@ -106,7 +106,7 @@ def _operand(
     name = {"packed": "A, packed", "metadata": "Metadata", "d": step.result.name}.get(role, role.upper())
     note = f"product {product}" if len(step.elements("d")) > 1 else f"{rows}×{columns} {dtype}" * (role != "metadata")
     if role == "a" and step.logical and axes[1].end > 250:
-        note += ", with its zeros: click to move them"
+        note += ", with its zeros"
     numbers = np.arange(rows) + product * rows, np.arange(columns)
     return matrix_panel(
         context, f"tile {role}", (name, note), cells, dtype, axes, numbers, "bits" if role == "metadata" else None
