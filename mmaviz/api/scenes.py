@@ -49,9 +49,12 @@ class Scene:
         return Scene._of(msgspec.structs.replace(self._opened, document=at_shot(self._opened.document, number)))
 
     def changed(self, arch: str | None = None, **view: Any) -> "Scene":
-        """The same scene on another architecture, or with other keys in its view."""
+        """The same scene on another architecture, or with other keys in its view. Shots keep their step and time."""
         keys = self.keys()
         keys["view"] = keys.get("view", {}) | view
+        if "shots" in keys:
+            looks = {key: value for key, value in view.items() if key not in ("step", "time")}
+            keys["shots"] = [shot | looks for shot in keys["shots"]]
         new = Scene(**keys | ({"arch": arch} if arch else {}))._opened
         return Scene._of(msgspec.structs.replace(self._opened, document=new.document, run=new.run))
 

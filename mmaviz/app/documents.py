@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
@@ -51,7 +52,16 @@ class Documents:
             self._attempt(load)
 
     def save(self) -> bool:
-        return self._write(self.session.opened.path) if self.session.opened.path else self.save_as()
+        path = self.session.opened.path
+        return self._may_replace(path) and self._write(path) if path else self.save_as()
+
+    def _may_replace(self, path: Path) -> bool:
+        """Ask first if another program changed the scene in the file."""
+        with suppress(Error):
+            if not path.exists() or open_file(path).document == self.session.saved:
+                return True
+        question = f"{path.name} changed on disk. Replace it with the scene in this window?"
+        return message(self.window, question, QMessageBox.Icon.Warning, _Button.Save | _Button.Cancel) == _Button.Save
 
     def save_as(self) -> bool:
         path = self._ask("Save scene", _SCENES, "yaml")

@@ -48,7 +48,7 @@ class Watcher(QObject):
                 session.look()
         elif session.unsaved and not asked:
             self._complain(
-                f"{path.name} changed on disk, and you have unsaved edits. F5 loads the file; Save overwrites it."
+                f"{path.name} changed on disk, and you have unsaved edits. F5 loads the file; Save replaces it."
             )
         else:
             session.reload(opened)

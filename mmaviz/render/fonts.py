@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QLoggingCategory, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QImage, QPainter, QPixmap
 
 from mmaviz.arrays import Array
@@ -21,6 +21,8 @@ _GLYPHS = "".join(map(chr, range(32, 127))) + "–…×·"
 
 @cache
 def install() -> None:
+    # Qt would log a line for every font that it tries a non-Latin script on.
+    QLoggingCategory.setFilterRules("qt.text.font.db.info=false\nqt.text.font.db.warning=false")
     for package, name in _FILES.items():
         if (spec := find_spec(package)) and spec.origin:
             QFontDatabase.addApplicationFont(str(Path(spec.origin).with_name("files") / name))

@@ -1,6 +1,8 @@
 """How a figure is to look, whatever its format."""
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from mmaviz.errors import Error
 
@@ -22,6 +24,9 @@ class Options(Struct, frozen=True):
     fps: int = 20
 
     def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            if isinstance(value := getattr(self, name), np.generic):
+                force_setattr(self, name, value.item())
         if self.seconds is not None and not (isinstance(self.seconds, int | float) and 0 < self.seconds <= LONGEST):
             raise Error(f"The length must be above 0 and at most {LONGEST} seconds, not {self.seconds}.")
         if not isinstance(self.fps, int) or not 1 <= self.fps <= MOST_FPS:

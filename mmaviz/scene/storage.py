@@ -1,8 +1,10 @@
 """Scene files: reading YAML with line numbers, and saving without losing the author's comments."""
 
 import io
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -95,12 +97,25 @@ def _merged(old: Any, new: Any, depth: int) -> Any:
                 mapping[key] = merged
         return mapping
     if isinstance(new, list | tuple):
-        fits = editable and isinstance(old, CommentedSeq) and len(old) == len(new)
-        items = old if fits else _styled(CommentedSeq([None] * len(new)), depth)
+        items = old if editable and isinstance(old, CommentedSeq) else _styled(CommentedSeq(), depth)
+        _resize(items, new)
         for at, value in enumerate(new):
             items[at] = _merged(items[at], value, depth + 1)
         return items
     return old if old == new else new
+
+
+def _resize(items: CommentedSeq, new: Sequence[Any]) -> None:
+    """Add or drop items where the two lists differ, so that the others stay as they were written."""
+    if len(items) == len(new):
+        return
+    before, after = ([json.dumps(item, sort_keys=True, default=str) for item in each] for each in (items, new))
+    for _, start, stop, first, last in reversed(SequenceMatcher(None, before, after).get_opcodes()):
+        kept = start + min(stop - start, last - first)
+        for at in reversed(range(kept, stop)):
+            del items[at]
+        for at in range(kept, start + last - first):
+            items.insert(at, None)
 
 
 def _styled(node: Any, depth: int) -> Any:

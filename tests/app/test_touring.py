@@ -1,7 +1,7 @@
 """Playing, presenting, editing and reloading a tour."""
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mmaviz.app.shot_dialog import ShotDialog
 from mmaviz.app.stage import Stage
@@ -145,3 +145,21 @@ def test_a_changed_file_never_costs_unsaved_edits(start, path):
     assert captions(user.session.document) == ["one", "second", "three"]
     user.press("Ctrl+Z")
     assert (captions(user.session.document), user.session.unsaved) == (["two", "three"], True)
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("Cancel", ["one", "second", "three"]), ("Save", ["two", "three"])])
+def test_save_asks_before_replacing_a_changed_file(start, path, monkeypatch, answer, kept):
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton[answer])
+    user = start(path)
+    user.press("Ctrl+Shift+T")
+    replace_file(user, path, TOUR.replace("two", "second"))
+    user.press("Ctrl+S")
+    assert captions(open_file(path).document) == kept
+
+
+def test_saving_twice_asks_nothing(start, path, monkeypatch):
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Cancel)
+    user = start(path)
+    for keys in ("Ctrl+Shift+T", "Ctrl+S") * 2:
+        user.press(keys)
+    assert captions(open_file(path).document) == ["three"]

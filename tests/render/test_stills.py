@@ -188,3 +188,28 @@ def test_a_table_does_not_replace_its_scene(tmp_path):
     (path := tmp_path / "a.json").write_text('{"format": 1, "instruction": "movmatrix"}')
     with pytest.raises(mmaviz.Error, match="the scene itself"):
         mmaviz.load_scene(path).export(path)
+
+
+def test_a_changed_view_reaches_every_shot_of_a_tour(tmp_path):
+    def frames(scene, name):
+        return [path.read_bytes() for path in scene.export(tmp_path / (name + "{n}.pdf"))]
+
+    def tour(**keys):
+        return mmaviz.Scene(instruction="ldmatrix.x4", shots=[{"caption": text, **keys} for text in "ab"])
+
+    assert frames(tour().changed(panels=["banks"]), "a") == frames(tour(panels=["banks"]), "b") != frames(tour(), "c")
+
+
+def test_numpy_numbers_serve_as_options(tmp_path):
+    scene = mmaviz.Scene(instruction="ldmatrix.x4")
+    (plain,) = scene.export(tmp_path / "a.png", width=900, scale=0.5)
+    (from_numpy,) = scene.export(tmp_path / "b.png", width=np.int64(900), scale=np.float32(0.5))
+    assert plain.read_bytes() == from_numpy.read_bytes()
+
+
+@pytest.mark.parametrize(("name", "panels"), [("ldmatrix.x4", ["memory", "banks"]), ("m16n8k16", ["tiles"])])
+def test_a_narrow_page_has_fewer_panels(name, panels, tmp_path):
+    scene = mmaviz.Scene(instruction=name)
+    (narrow,) = scene.export(tmp_path / "a.pdf", width=600)
+    (chosen,) = scene.changed(panels=panels).export(tmp_path / "b.pdf", width=600)
+    assert narrow.read_bytes() == chosen.read_bytes()

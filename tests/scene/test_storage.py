@@ -5,7 +5,9 @@ import pytest
 
 import mmaviz
 from mmaviz.scene.gallery import gallery
+from mmaviz.scene.schema import View
 from mmaviz.scene.storage import read_scene, write_scene
+from mmaviz.scene.tour import with_shots
 from tests.scenes import GEMM, document_of
 
 
@@ -132,3 +134,32 @@ def test_limits_and_files_that_are_no_scene(case, path):
 def test_the_largest_number_of_steps_loads(path):
     path.write_text(steps(256))
     assert len(mmaviz.load_scene(path).keys()["steps"]) == 256
+
+
+TOUR = """\
+format: 1
+instruction: ldmatrix.x4
+shots:
+  - caption: One  # first
+    color: bank
+  - caption: 'Two'  # second
+  - caption: Three  # third
+"""
+
+
+@pytest.mark.parametrize("at", range(4))
+def test_adding_a_shot_leaves_the_others_as_written(path, at):
+    path.write_text(TOUR)
+    file = read_scene(path)
+    write_scene(with_shots(file.document, at, at, View(caption="New")), path, file.content)
+    captions = ["One", "Two", "Three"]
+    captions.insert(at, "New")
+    assert [shot.caption for shot in read_scene(path).document.shots] == captions
+    assert set(TOUR.splitlines()) <= set(path.read_text().splitlines())
+
+
+def test_removing_a_shot_leaves_the_others_as_written(path):
+    path.write_text(TOUR)
+    file = read_scene(path)
+    write_scene(with_shots(file.document, 1, 2), path, file.content)
+    assert path.read_text().startswith(TOUR.replace("  - caption: 'Two'  # second\n", ""))
