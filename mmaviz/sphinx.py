@@ -56,6 +56,8 @@ class Figure(SphinxDirective):
     }
 
     def run(self) -> list[nodes.Node]:
+        percent = re.fullmatch(r"\d+(\.\d+)?%", str(self.options.get("width")))
+        shown = {"width": self.options.pop("width")} if percent else {}
         try:
             scene = self._scene()
             scene = scene.shot(self.options["shot"]) if "shot" in self.options else scene
@@ -67,7 +69,7 @@ class Figure(SphinxDirective):
         keys = scene.keys()
         alt = self.options.get("alt") or keys.get("title") or keys.get("instruction") or "A tensor-core figure"
         # With the ending "*", each builder takes the format that suits it.
-        image = nodes.image(uri=f"/{Path(os.path.relpath(stem, self.env.srcdir)).as_posix()}.*", alt=alt)
+        image = nodes.image(uri=f"/{Path(os.path.relpath(stem, self.env.srcdir)).as_posix()}.*", alt=alt, **shown)
         figure = nodes.figure("", image, classes=["mmaviz", *self.options.get("class", [])])
         if "align" in self.options:
             figure["align"] = self.options["align"]

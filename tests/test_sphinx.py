@@ -96,3 +96,8 @@ def test_bad_scenes_are_warnings_with_their_lines(build, tmp_path):
         assert f"index.rst:{line}: WARNING" in warning
         assert mention in warning
     assert len(pictures(tmp_path)) == 1
+
+
+def test_a_width_in_percent_sizes_the_image_on_the_page(build, tmp_path):
+    assert build(".. mmaviz:: movmatrix\n   :width: 80%\n") == ""
+    assert "width: 80%" in (tmp_path / "html/index.html").read_text("utf-8")
