@@ -21,6 +21,7 @@ class Stage(QWidget):
     def __init__(self, parent: QWidget, tour: Tour, theme: Theme) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.tour, self.session = tour, tour.session
+        self._bad = f"color: #{theme.bad:06x}"
         self.setObjectName("page")
         self.setWindowTitle("mmaviz")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -50,6 +51,8 @@ class Stage(QWidget):
         self.title.setText(session.document.title or session.step.form.short_name)
         self.counter.setText(f"{at + 1} / {total}")
         self.caption.setText(session.problem or self.tour.player.caption)
+        if (look := self._bad if session.problem else "") != self.caption.styleSheet():
+            self.caption.setStyleSheet(look)
         self.canvases[1].setVisible(session.run.other is not None)
         direction = QBoxLayout.Direction.RightToLeft if session.run.before else QBoxLayout.Direction.LeftToRight
         cast(QBoxLayout, self._sides.layout()).setDirection(direction)

@@ -16,6 +16,9 @@ from mmaviz.scene.schema import Callout
 
 _WIDEST_EMS, _EDGE, _GAP, _PADDING, _JOG = 26, 24, 12, 9, 5
 _MOST_RINGS = 32
+_CLEAR = 5
+_DOT = np.array([(-1, -4, 3, 9), (-3, -3, 7, 7), (-4, -1, 9, 3)])
+"""Round enough, and needs no shape of its own in every back end."""
 
 
 class Band:
@@ -36,15 +39,23 @@ class Band:
         self.height = self.above + max(map(len, self.lines)) * self.leading + 2 * _PADDING + 4
         self._spots: tuple[Sheet | None, list[list[Array]]] = None, []
 
-    def shapes(self, sheet: Sheet, camera: Camera, corner: tuple[int, int] = (0, 0)) -> Iterator[Shape]:
-        """Under the camera's viewport, which starts at `corner`. A card whose target is out of sight has no leader."""
+    def shapes(
+        self, sheet: Sheet, camera: Camera, corner: tuple[int, int] = (0, 0), windows: Sequence[Array] = ()
+    ) -> Iterator[Shape]:
+        """Under the camera's viewport, which starts at `corner` and shows cells only in the `windows`, if any.
+
+        A card whose target is out of sight has no leader.
+        """
         if self._spots[0] is not sheet:
             self._spots = sheet, [spot_rects(sheet, each.select) for each in self.callouts]
         theme, top = sheet.theme, corner[1] + round(camera.height) + self.above
-        targets = [_in_sight(panels, camera) + np.array([*corner, 0, 0]) for panels in self._spots[1]]
+        windows = windows or [np.array([0, 0, camera.width, camera.height])]
+        targets = [_in_sight(panels, camera, windows) + np.array([*corner, 0, 0]) for panels in self._spots[1]]
+        rings = np.concatenate(targets)
         anchors: list[tuple[int, int]] = []
         for rects in targets:
-            anchors.append(_anchor(rects, [x for x, _ in anchors]) if len(rects) else (self.width, -1))
+            taken = [x for x, _ in anchors]
+            anchors.append(_anchor(rects, sheet, camera, corner, rings, taken) if len(rects) else (self.width, -1))
         order = sorted(range(len(anchors)), key=lambda at: (anchors[at][0], -anchors[at][1]))
         for rank, (at, left) in enumerate(zip(order, self._lefts(order, anchors), strict=True)):
             card = np.array([[left, top, self.widths[at], len(self.lines[at]) * self.leading + 2 * _PADDING]])
@@ -54,12 +65,13 @@ class Band:
                 # Leaders that run the same way turn at different heights, the outermost first.
                 turn = top - 4 - _JOG * (len(order) - rank if entry < x else rank + 1)
                 bars = [
-                    (x - 1, y, 2, turn - y),
-                    (min(x, entry) - 1, turn, abs(x - entry) + 2, 2),
-                    (entry - 1, turn, 2, top - turn),
+                    (x, y, 1, turn - y),
+                    (min(x, entry), turn, abs(x - entry) + 1, 1),
+                    (entry, turn + 1, 1, top - turn - 1),
                 ]
-                yield Boxes(np.array(bars), np.full(3, theme.accent))
+                yield Boxes(np.array(bars), np.full(3, theme.accent), 0.7)
                 yield Outlines(targets[at] + np.array([-1, -1, 1, 1]), theme.accent, 2)
+                yield Boxes(_DOT + np.array([x, y, 0, 0]), np.full(len(_DOT), theme.accent))
             yield Boxes(card, blend(np.array([theme.accent]), theme.paper, 0.9))
             yield Outlines(card, theme.accent, 1)
             for row, line in enumerate(self.lines[at]):
@@ -77,9 +89,10 @@ class Band:
         return lefts
 
 
-def _in_sight(panels: list[Array], camera: Camera) -> Array:
+def _in_sight(panels: list[Array], camera: Camera, windows: Sequence[Array]) -> Array:
     for rects in panels:
-        seen = cut_rects(camera.rects(rects), np.array([camera.width, camera.height]))[0]
+        shifts = [(np.array([*window[:2], 0, 0]), window[2:]) for window in windows]
+        seen = np.concatenate([cut_rects(camera.rects(rects) - by, size)[0] + by for by, size in shifts])
         if len(seen) > _MOST_RINGS:
             start, end = seen[:, :2].min(axis=0), (seen[:, :2] + seen[:, 2:]).max(axis=0)
             return np.array([[*start, *(end - start)]])
@@ -88,9 +101,23 @@ def _in_sight(panels: list[Array], camera: Camera) -> Array:
     return np.empty((0, 4))
 
 
-def _anchor(rects: Array, taken: list[int]) -> tuple[int, int]:
-    """A lowest corner: from there a leader runs down a seam between cells, not through their labels."""
+def _anchor(
+    rects: Array, sheet: Sheet, camera: Camera, corner: tuple[int, int], rings: Array, taken: list[int]
+) -> tuple[int, int]:
+    """On the lowest edge, clear of the sides of rings and of other leaders; at a seam, where it crosses no label."""
     x, y, width, height = rects[np.lexsort((rects[:, 0], -rects[:, 1] - rects[:, 3]))[0]].tolist()
-    if any(abs(x - other) < 4 for other in taken):
-        x += width
-    return max(1, round(x)), round(y + height)
+    inset = min(_CLEAR, width / 2)
+    places = np.arange(x + inset, x + width - inset + 0.5)
+    if cell := sheet.cell_at(*camera.to_sheet(x + inset - corner[0], y + height / 2 - corner[1])):
+        seams = cell[0].columns.starts * camera.scale + camera.x + corner[0] - 1
+        seams = seams[(seams >= x + inset) & (seams <= x + width - inset)]
+        places = np.concatenate([seams[np.argsort(abs(seams - x - width / 2))], places])
+    below = rings[rings[:, 1] + rings[:, 3] >= y + height]
+    sides = np.concatenate([below[:, 0], below[:, 0] + below[:, 2]])
+    room = abs(places[:, None] - sides).min(axis=1).clip(0, _CLEAR)
+    apart = abs(places[:, None] - np.array(taken)).min(axis=1, initial=2 * _CLEAR)
+    best = round(places[np.argmax(room + 2 * apart)])
+    # A ring too narrow for two leaders gives the second its side.
+    while any(abs(best - other) < 3 for other in taken):
+        best += 1
+    return best, round(y + height)

@@ -60,13 +60,13 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
         elif isinstance(item, Boxes | Outlines):
             yield item._replace(rects=camera.rects(item.rects))
         else:
-            text = _subtitle_text(item, camera) if isinstance(item, Subtitle) else item
+            text = subtitle_text(item, camera) if isinstance(item, Subtitle) else item
             if text.text and text.font.size * camera.scale >= SMALLEST_TEXT - 2:
                 x, y = camera.points(np.array([text.x, text.y]))
                 yield text._replace(x=x, y=y, font=text.font._replace(size=text.font.size * camera.scale))
 
 
-def _subtitle_text(subtitle: Subtitle, camera: Camera) -> Text:
+def subtitle_text(subtitle: Subtitle, camera: Camera) -> Text:
     said = [chosen[0].meaning for grid in subtitle.grids if (chosen := _legible_level(grid, camera))]
     meaning = subtitle.meaning if None in said else next(filter(None, said), "")
     return subtitle.text._replace(text=" · ".join(filter(None, (subtitle.text.text, meaning))))

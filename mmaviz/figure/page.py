@@ -1,6 +1,6 @@
 """Composes a figure for a document: title, verdict, picture, caption and how its facts are known."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +16,9 @@ from mmaviz.figure.theme import Theme
 from mmaviz.figure.wrap import longest
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, View
+
+if TYPE_CHECKING:
+    from mmaviz.figure.closeup import Closeup
 
 NARROWEST, WIDEST = 800, 1600
 _MARGIN, _BETWEEN = 24, 56
@@ -36,6 +39,7 @@ class Side(NamedTuple):
     highlight: Highlight | None
     corner: tuple[int, int] | None = None
     """Of the frame that a zoomed sheet is cut to. Its camera counts from there."""
+    closeup: "Closeup | None" = None
 
     def frame(self, time: float | None) -> Frame:
         return self.animation.frame(time, self.highlight)
@@ -57,10 +61,18 @@ class Page:
         self.run, self.view, self.theme, self.measure = run, view, theme, measure
         trace = run.trace
         sides = 1 + (run.other is not None)
-        sheets = [side_sheet(run, view, side, theme, measure, (_ROOM / sides, _HEIGHT)) for side in range(sides)]
+        sheets, closeups = self._sheets((_ROOM / sides, _HEIGHT), sides)
         step, across = sheets[0].step, sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
-        self.width = width or min(WIDEST, max(NARROWEST, round(across) + 2 * _MARGIN))
-        scale = min(2.5 if width else 1.25, (self.width - 2 * _MARGIN) / across)
+        wanted = max((each.width + _MARGIN for each in closeups.values()), default=0) * sides or across
+        touring = len(document.shots) > 1
+        if view.zoom and touring and not width:
+            # A tour's frames have one size, so a zoomed shot is centred in the width of the others.
+            wanted = Page(document, run, replace(view, zoom=None), theme, measure).width - 2 * _MARGIN
+        self.width: int = width or min(WIDEST, max(NARROWEST, round(wanted) + 2 * _MARGIN))
+        largest = (
+            min(2.5, _HEIGHT * (1 if touring else 1.5) / max(each.height for each in sheets)) if view.zoom else 1.25
+        )
+        scale = min(2.5 if width else largest, (self.width - 2 * _MARGIN) / across)
         self.index = trace.steps.index(step)
         self.verdict, self.story = run_verdict(run, self.index), story(step, trace)
         operand = f", operand {view.operand.upper()}" if view.operand else ""
@@ -77,24 +89,44 @@ class Page:
             animation = Animation(each, story(each.step, each.trace))
             self.sides.append(Side(each, camera, animation, highlight(each, selection) if selection else None))
             x += (each.width + _BETWEEN) * scale
-        if view.zoom:
-            self._zoom(round(top), ratio)
+        if closeups:
+            self._zoom(closeups, round(top), ratio)
         self._callouts: list[Shape] = []
         if view.callouts:
             from mmaviz.figure.callouts import Band
 
             own, band = self.sides[-1 if run.before else 0], Band(view.callouts, self.width, measure)
-            self._callouts = list(band.shapes(own.sheet, own.camera, own.corner or (0, 0)))
+            windows = own.closeup.windows if own.closeup else []
+            self._callouts = list(band.shapes(own.sheet, own.camera, own.corner or (0, 0), windows))
             self.bottom += band.height + 6
 
-    def _zoom(self, top: int, ratio: float) -> None:
-        from mmaviz.figure.zoom import aimed
+    def _sheets(self, room: tuple[float, float], sides: int) -> tuple[list[Sheet], dict[Sheet, "Closeup"]]:
+        def sheets_of(view: View) -> list[Sheet]:
+            return [side_sheet(self.run, view, side, self.theme, self.measure, room) for side in range(sides)]
 
-        pitch, height = (self.width - _MARGIN) // len(self.sides), min(max(360, round(self.bottom) - top - 12), 600)
+        if not self.view.zoom:
+            return sheets_of(self.view), {}
+        from mmaviz.figure.closeup import Closeup
+        from mmaviz.figure.zoom import whole_panels, zoomed_sheets
+
+        sheets = zoomed_sheets(self.view, sheets_of)
+        closeups = [] if whole_panels(self.view) else [Closeup(each, self.view, self.measure) for each in sheets]
+        return sheets, {each.sheet: each for each in closeups if each.parts}
+
+    def _zoom(self, closeups: dict[Sheet, "Closeup"], top: int, ratio: float) -> None:
+        """A side that has nothing of what is named stays whole."""
+        from mmaviz.figure.viewport import Viewport
+
+        pitch = (self.width - _MARGIN) // len(self.sides)
+        cameras = {sheet: each.place(pitch - _MARGIN, ratio) for sheet, each in closeups.items()}
+        height = int(max(camera.height for camera in cameras.values()))
         for at, side in enumerate(self.sides):
-            size = pitch - _MARGIN, height
-            camera = aimed(side.sheet, self.view, *size).camera(side.sheet, *size, ratio)
-            self.sides[at] = side._replace(camera=camera, corner=(_MARGIN + at * pitch, top))
+            camera = cameras.get(side.sheet) or Viewport().camera(side.sheet, pitch - _MARGIN, height, ratio)
+            self.sides[at] = side._replace(
+                camera=replace(camera, height=height),
+                corner=(_MARGIN + at * pitch, top),
+                closeup=closeups.get(side.sheet),
+            )
         self.bottom = top + height + 12
 
     def picture(self, time: float | None) -> Picture:
@@ -102,7 +134,10 @@ class Page:
         for side in self.sides:
             frame = side.frame(time)
             camera = side.camera
-            own = [*still_shapes(side.sheet, camera, frame.states), *moving_shapes(side.sheet, camera, frame)]
+            if side.closeup:
+                own = list(side.closeup.shapes(camera, frame))
+            else:
+                own = [*still_shapes(side.sheet, camera, frame.states), *moving_shapes(side.sheet, camera, frame)]
             if side.corner:
                 from mmaviz.figure.clip import framed
 

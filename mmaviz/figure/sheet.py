@@ -131,7 +131,8 @@ def compose(
         reach = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
     coloring = Coloring(color_mode(view, step), theme, context.cells.register_names, reach)
     banner = Panel(measure(title, _TITLE), 16, [Text(0, 14, title, _TITLE, theme.accent)] * bool(title))
-    whole = stacked([banner, body, legend_panel(context, coloring, grids, body.width) if grids else Panel()], 14)
+    legend = legend_panel(theme, measure, coloring, [grid.cells for grid in grids], body.width) if grids else Panel()
+    whole = stacked([banner, body, legend], 14)
     marks = [_dots(grid, marked, theme.bad) for grid in whole.items if marked is not None and isinstance(grid, Grid)]
     return Sheet(trace, step, theme, whole.width, whole.height, [*whole.items, *marks], coloring)
 

@@ -21,6 +21,10 @@ def panel_of(grid: Grid) -> str:
 
 def spot_rects(sheet: Sheet, text: str) -> list[Array]:
     """[n, 4] for each panel that shows it, the likeliest first."""
+    return [np.concatenate([grid.cover(mask) for grid, mask in each.items()]) for each in spot_masks(sheet, text)]
+
+
+def spot_masks(sheet: Sheet, text: str) -> list[dict[Grid, Array]]:
     try:
         selection, panel = read_spot(text, sheet.trace)
     except Error:  # one side of a comparison may have no such thing
@@ -30,12 +34,12 @@ def spot_rects(sheet: Sheet, text: str) -> list[Array]:
     else:
         lit = highlight(sheet, selection)
         masks = lit.chosen if lit else {}
-    found: dict[str, list[Array]] = {}
+    found: dict[str, dict[Grid, Array]] = {}
     for grid, mask in masks.items():
         if panel in (None, panel_of(grid)) and mask.any():
-            found.setdefault(panel_of(grid), []).append(grid.cover(mask))
+            found.setdefault(panel_of(grid), {})[grid] = mask
     home = selection and _HOME.get(selection.kind, "registers")
-    return [np.concatenate(found[name]) for name in sorted(found, key=lambda name: name != home)]
+    return [found[name] for name in sorted(found, key=lambda name: name != home)]
 
 
 def shows_spots(sheet: Sheet, view: View) -> bool:

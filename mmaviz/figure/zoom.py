@@ -1,14 +1,19 @@
 """From a zoom's names to a viewport, and back."""
 
+from collections.abc import Callable
+from typing import get_args
+
 import numpy as np
+from msgspec.structs import replace
 
 from mmaviz.arrays import Array
+from mmaviz.errors import Error
 from mmaviz.figure.draw import Camera
 from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.spots import panel_of, spot_rects
 from mmaviz.figure.viewport import Viewport
-from mmaviz.scene.schema import View
-from mmaviz.scene.spots import PANELS, zoom_texts
+from mmaviz.scene.schema import PanelName, View
+from mmaviz.scene.spots import PANELS, read_spot, zoom_texts
 
 _HEADINGS = np.array([56, 64]), np.array([12, 12])
 _AXES = 36
@@ -31,6 +36,29 @@ def aimed(sheet: Sheet, view: View, width: int, height: int) -> Viewport:
     scale = min(float(((np.array([width, height]) - 2 * _AXES) / (end - start)).min()), closest)
     x, y = ((start + end) / 2).tolist()
     return Viewport(max(1.0, scale / fit), (x / sheet.width, y / sheet.height))
+
+
+def whole_panels(view: View) -> tuple[PanelName, ...]:
+    """What the zoom names, if that is nothing but panels."""
+    names = {text.strip().lower() for text in zoom_texts(view)}
+    return tuple(name for name in get_args(PanelName) if name in names) if names <= set(PANELS) else ()
+
+
+def zoomed_sheets(view: View, sheets_of: Callable[[View], list[Sheet]]) -> list[Sheet]:
+    """For an export. Panels that are named whole are laid out alone."""
+    sheets = sheets_of(replace(view, panels=whole_panels(view) or view.panels))
+    named = [panel for text in zoom_texts(view) if (panel := read_spot(text, sheets[0].trace).panel)]
+    if not set(named) <= set(_panels(sheets)):
+        sheets = sheets_of(replace(view, panels=get_args(PanelName)))
+    there = _panels(sheets)
+    if missing := [panel for panel in named if panel not in there]:
+        name = sheets[0].step.form.short_name
+        raise Error(f"{name} has no {missing[0]} panel to zoom on. It has: {', '.join(there) or 'none'}.")
+    return sheets
+
+
+def _panels(sheets: list[Sheet]) -> list[str]:
+    return [name for name in PANELS if any(panel_of(grid) == name for sheet in sheets for grid in sheet.grids)]
 
 
 def zoom_names(sheet: Sheet, camera: Camera) -> str | tuple[str, ...] | None:

@@ -74,6 +74,18 @@ def test_full_screen_follows_the_arrows_and_ends_on_escape(start, path):
     assert user.caption == "two"
 
 
+def test_full_screen_shows_a_problem_in_the_bad_colour(start, path):
+    user = start(path)
+    user.press("F11")
+    stage = focused(user, Stage)
+    for problem in ("line 3: broken", ""):
+        user.session.problem = problem
+        stage.refresh()
+        color = stage.caption.palette().color(stage.caption.foregroundRole()).rgb() & 0xFFFFFF
+        assert (color == user.window.theme.bad) == bool(problem)
+    user.press("Esc")
+
+
 def test_a_zoom_by_hand_becomes_a_shot_that_shows_the_same_place(start):
     user = start("m16n8k16")
     user.canvas.zoom_by(4, user.cell("tile a", 8, 8).toPointF())

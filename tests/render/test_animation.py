@@ -100,7 +100,7 @@ def test_a_tour_moves_only_in_the_shots_that_play(tmp_path):
     read = frames(tmp_path / "a.gif")
     assert len(read) > len(TOUR)
     for (frame, _), shot in ((read[0], TOUR[0]), (read[-2], {"step": 1}), (read[-1], TOUR[2])):
-        assert part_unlike(frame, still(chain(view=shot), tmp_path)) < 1e-4
+        assert part_unlike(frame, still(chain(shots=TOUR, view=shot), tmp_path)) < 1e-4
 
 
 def test_another_process_writes_the_same_bytes(cli, python, tmp_path):

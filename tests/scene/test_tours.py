@@ -109,6 +109,27 @@ def test_a_zoom_shows_its_elements_whole_and_keeps_to_its_frame(qapp, tmp_path):
             assert (corners >= side.corner).all()
 
 
+def test_an_exported_zoom_has_only_its_cells_with_their_axes_heading_and_legend(qapp, tmp_path):
+    page = laid_out(written(tmp_path, TOUR.replace("0:4,0:4", "1:3,2:6")), 1)
+    shapes = page.picture(None).shapes
+    cells, *axes = (list(each.texts) for each in shapes if isinstance(each, Labels))
+    assert axes == [["2", "3", "4", "5"], ["1", "2"]]
+    assert [text.split()[0] for text in cells] == ["T5", "T5", "T6", "T6", "T9", "T9", "T10", "T10"]
+    assert len(next(each for each in shapes if isinstance(each, Boxes)).rects) == 8
+    assert {"A[1:3,2:6] in tiles", "Lane"} <= {each.text for each in shapes if isinstance(each, Text)}
+
+
+def test_an_exported_zoom_on_a_panel_has_no_other(qapp, tmp_path):
+    [side] = laid_out(written(tmp_path, TOUR.replace("A[0:4,0:4] in tiles", "banks")), 1).sides
+    assert [grid.place for grid in side.sheet.grids] == ["banks"]
+
+
+@pytest.mark.parametrize("zoom", ["banks", "A[0,0] in banks"])
+def test_a_zoom_on_a_panel_that_the_step_lacks_names_those_it_has(qapp, tmp_path, capsys, zoom):
+    assert main(["render", "m16n8k16", "--zoom", zoom, "-o", str(tmp_path / "zoom.svg")]) != 0
+    assert "no banks panel to zoom on. It has: registers, tiles." in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("width", [400, 1200])
 @pytest.mark.parametrize("text", ["short", "word " * 40, "矩" * 200], ids=["short", "long", "unbroken"])
 def test_call_outs_stay_on_the_page_and_off_the_picture(qapp, tmp_path, width, text):
