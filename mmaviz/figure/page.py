@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from mmaviz.figure.closeup import Closeup
 
 NARROWEST, WIDEST = 800, 1600
+LEAST_LEGIBLE = 0.75
+"""The scale below which cells lose their labels."""
 _MARGIN, _BETWEEN = 24, 56
 _ROOM, _HEIGHT = 1760, 740
 
@@ -61,7 +63,8 @@ class Page:
         self.run, self.view, self.theme, self.measure = run, view, theme, measure
         trace = run.trace
         sides = 1 + (run.other is not None)
-        sheets, closeups = self._sheets((_ROOM / sides, _HEIGHT), sides)
+        room = min(_ROOM, (width - 2 * _MARGIN) / LEAST_LEGIBLE) if width else _ROOM
+        sheets, closeups = self._sheets((room / sides, _HEIGHT), sides)
         step, across = sheets[0].step, sum(each.width for each in sheets) + _BETWEEN * (sides - 1)
         wanted = max((each.width + _MARGIN for each in closeups.values()), default=0) * sides or across
         touring = len(document.shots) > 1

@@ -14,6 +14,7 @@ from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
 from mmaviz.scene.build import Run, shown_step
 from mmaviz.scene.schema import PanelName, View
+from mmaviz.scene.variables import value_of, values_of
 from mmaviz.words import count
 
 
@@ -78,7 +79,10 @@ def _checked(said: Verdict, run: Run, index: int) -> Verdict:
         pointer = f"Step {errors[0].step + 1} has an error: {errors[0].headline}"
         return replace(said, tone="bad" if said.tone == "bad" else "plain", detail=f"{said.detail} {pointer}")
     if not run.findings and said.tone == "good" and _feeds_multiply(run, index):
-        return replace(said, detail=f"{said.detail} The mma gets the elements that it needs.")
+        # Conflicts are counted over a free name's range, but identities only at its value.
+        free = [f"{name} = {value_of(each)}" for name, each in run.expanded.variables.items() if values_of(each)[1:]]
+        subject = f"With {', '.join(free)}, the mma" if free else "The mma"
+        return replace(said, detail=f"{said.detail} {subject} gets the elements that it needs.")
     if finding and finding.remedies:
         from mmaviz.scene.remedies import tried
 

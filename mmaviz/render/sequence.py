@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from mmaviz.figure.frame import beat_at
-from mmaviz.figure.page import Page
+from mmaviz.figure.page import LEAST_LEGIBLE, Page
 from mmaviz.figure.theme import load_theme
 from mmaviz.figure.timeline import Moment
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
@@ -16,7 +16,6 @@ from mmaviz.scene.tour import shot_views
 
 NUMBER = "{n}"
 """In a file's name, asks for a frame of each step or shot."""
-_LEAST_LEGIBLE = 0.75
 _FEWER_PANELS: dict[type[Step], list[tuple[PanelName, ...]]] = {
     MoveStep: [("memory", "banks", "registers"), ("memory", "banks")],
     MultiplyStep: [("registers", "tiles"), ("tiles",)],
@@ -43,7 +42,7 @@ def lay_out(document: Document, run: Run, view: View, options: Options, ratio: f
     if options.width and not (view.panels or view.zoom or view.callouts or view.operand or view.explain):
         # A narrow page has fewer panels, with their labels, rather than all of them without.
         for panels in _FEWER_PANELS.get(type(run.trace.steps[page.index]), ()):
-            if page.sides[0].camera.scale >= _LEAST_LEGIBLE:
+            if page.sides[0].camera.scale >= LEAST_LEGIBLE:
                 break
             fewer = Page(document, run, replace(view, panels=panels), theme, fonts.measure, ratio, options.width)
             page = max(page, fewer, key=lambda each: each.sides[0].camera.scale)

@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 from shutil import which
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -213,3 +214,9 @@ def test_a_narrow_page_has_fewer_panels(name, panels, tmp_path):
     (narrow,) = scene.export(tmp_path / "a.pdf", width=600)
     (chosen,) = scene.changed(panels=panels).export(tmp_path / "b.pdf", width=600)
     assert narrow.read_bytes() == chosen.read_bytes()
+
+
+def test_a_figure_says_at_which_value_of_a_free_name_the_operand_was_checked():
+    index = "lane % 16 * 24 + lane / 16 * 8 + k * 8"
+    scene = mmaviz.Scene(instruction="ldmatrix.x4", index=index, variables={"k": {"from": 0, "to": 1}})
+    assert "With k = 0, the mma gets" in " ".join(ElementTree.fromstring(scene._repr_svg_()).itertext())
