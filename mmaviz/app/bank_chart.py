@@ -12,18 +12,18 @@ from mmaviz.machine.banks import BANKS, Access
 
 
 class BankChart(Chart):
+    _shown: tuple[Access, Theme] | None
+
     def __init__(self) -> None:
         super().__init__("Load per bank")
-        self._shown: tuple[Access, Theme] | None = None
         self.setToolTip(
             "The wavefronts in which each bank is busy. The dashed line is the ideal total; red is above it."
         )
 
     def show_access(self, access: Access | None, theme: Theme) -> None:
         self.setVisible(access is not None)
-        if access is not None and self._shown != (access, theme):
-            self._shown = access, theme
-            self.request_redraw()
+        if access is not None:
+            self.request_redraw(access, theme)
 
     def populate(self, pyqtgraph: Any) -> None:
         self.bars = pyqtgraph.BarGraphItem(

@@ -40,6 +40,7 @@ class Chart(QWidget):
         super().__init__()
         self.heading = style.label(title, bold=True)
         self.plot: Any = None
+        self._shown: tuple[Any, ...] | None = None
         self.setMinimumHeight(90)
         self.setMaximumHeight(150)
         self._layout = style.boxed(self, self.heading, margins=(0, 0, 0, 0), vertical=True, spacing=2)
@@ -47,9 +48,11 @@ class Chart(QWidget):
         self._waiting = QTimer(self, interval=60)
         self._waiting.timeout.connect(self._create)
 
-    def request_redraw(self) -> None:
-        """A moment later, so that the picture never waits for a chart."""
-        self._waiting.start()
+    def request_redraw(self, *shown: object) -> None:
+        """If `shown` is new, and a moment later, so that the picture never waits for a chart."""
+        if shown != self._shown:
+            self._shown = shown
+            self._waiting.start()
 
     def _create(self) -> None:
         if next(_loading, False):

@@ -12,16 +12,16 @@ from mmaviz.machine.trace import MultiplyStep
 
 
 class ErrorChart(Chart):
+    _shown: tuple[MultiplyStep, Theme] | None
+
     def __init__(self) -> None:
         super().__init__("Error over D")
-        self._shown: tuple[MultiplyStep, Theme] | None = None
         self.setToolTip("Each result less the exact sum, in units in the last place: blue is below it and red above.")
 
     def show_step(self, step: MultiplyStep | None, theme: Theme) -> None:
         self.setVisible(step is not None)
-        if step is not None and self._shown != (step, theme):
-            self._shown = step, theme
-            self.request_redraw()
+        if step is not None:
+            self.request_redraw(step, theme)
 
     def populate(self, pyqtgraph: Any) -> None:
         self.image = pyqtgraph.ImageItem(axisOrder="row-major")

@@ -13,9 +13,10 @@ from mmaviz.machine.trace import Trace
 
 
 class PitchChart(Chart):
+    _shown: tuple[Trace, Trace, str, Theme] | None
+
     def __init__(self) -> None:
         super().__init__("Wavefronts by pitch")
-        self._shown: tuple[Trace, Trace, str, Theme] | None = None
         self.setMinimumHeight(100)
         self.setMaximumHeight(170)
         self.setToolTip(
@@ -24,9 +25,7 @@ class PitchChart(Chart):
 
     def show_fix(self, before: Trace, after: Trace, tile: str, theme: Theme) -> None:
         self.setVisible(before.tiles[tile].layout.pitch is not None)
-        if self._shown != (before, after, tile, theme):
-            self._shown = before, after, tile, theme
-            self.request_redraw()
+        self.request_redraw(before, after, tile, theme)
 
     def populate(self, pyqtgraph: Any) -> None:
         self.ideal = pyqtgraph.InfiniteLine(angle=0)

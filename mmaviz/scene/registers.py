@@ -11,11 +11,6 @@ from mmaviz.words import count
 _REFERENCE = re.compile(r"\s*([A-Za-z_]\w{0,23})\s*(?:\[\s*(\d{1,3})\s*(?::\s*(\d{1,3})\s*)?\])?\s*", re.ASCII)
 
 
-def vector_name(given: RegisterList) -> str:
-    """The name that the first reference uses."""
-    return _split((given or ("",))[0] if isinstance(given, tuple) else given)[0]
-
-
 def _split(reference: str | int) -> tuple[str, range | None]:
     match = _REFERENCE.fullmatch(str(reference))
     if not match or (match[3] and int(match[3]) <= int(match[2])):

@@ -8,6 +8,7 @@ from mmaviz.errors import Error
 from mmaviz.scene.build import build
 from mmaviz.scene.opening import open_file
 from mmaviz.scene.storage import write_scene
+from tests.narrow_types import NARROW
 from tests.scenes import document_of, trace_of
 
 TYPES = {
@@ -19,12 +20,7 @@ TYPES = {
     "s32": np.int32,
     "e4m3": ml_dtypes.float8_e4m3fn,
     "e5m2": ml_dtypes.float8_e5m2,
-    "e3m2": ml_dtypes.float6_e3m2fn,
-    "e2m3": ml_dtypes.float6_e2m3fn,
-    "e2m1": ml_dtypes.float4_e2m1fn,
-    "e2m1_b8": ml_dtypes.float4_e2m1fn,
-    "ue8m0": ml_dtypes.float8_e8m0fnu,
-    "ue4m3": ml_dtypes.float8_e4m3fn,
+    **NARROW,
 }
 LAYOUTS = [f"{major}-major {swizzle}" for major in ("K", "MN") for swizzle in ("128B", "64B", "32B", "none")]
 WGMMA = "wgmma.m64n64k16.f32.f16.f16"
