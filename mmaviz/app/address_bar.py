@@ -107,15 +107,13 @@ class AddressBar(QWidget):
         """An empty field goes back to what the formula suggests."""
         if target := self.target():
             tile, document = target[1].tile, self.session.document
-            try:
+            with self.session.refusing():
                 changes: dict[str, Any] = {"base": read_base(self.base.text()) if self.base.text().strip() else None}
                 if self.shape.isModified():
                     text = self.shape.text().strip()
                     changes |= layout_keys(read_tile_shape(text, tile.layout)) if text else {"layout": None}
                     changes["shape"] = None
                 self.session.edit("tile", with_tile(document, tile.name, **changes))
-            except Error as error:
-                self.session.refuse(str(error))
 
     def _typed(self) -> None:
         if target := self.target():

@@ -10,7 +10,7 @@ from mmaviz.app.pitch_chart import PitchChart
 from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
-from mmaviz.scene.fixing import fixed_code
+from mmaviz.scene.fixed_code import fixed_code
 
 _MOST_LINES = 6
 

@@ -1,16 +1,15 @@
 """Shows the gallery's scenes as thumbnails, section by section."""
 
 from collections import deque
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
 from mmaviz.app import style
+from mmaviz.app.background import Background
 from mmaviz.app.guard import guarded
-from mmaviz.app.worker import Worker
 from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
 from mmaviz.render.thumbnail import thumbnail
@@ -50,13 +49,10 @@ class GalleryDialog(QDialog):
         style.boxed(self, self.cards, 1, below, margins=(12, 12, 12, 12), vertical=True)
 
         self.waiting: deque[QListWidgetItem] = deque()
-        self._opening: Worker[Opened] | None = None
+        self._opener = Background(self)
         self._headings: list[QListWidgetItem] = []
         self._list()
-        # One picture to each turn of the event loop, so that keys and clicks come between them.
-        self._timer = QTimer(self, interval=2)
-        self._timer.timeout.connect(self._draw_next)
-        self._timer.start()
+        self._open_next()
         self.cards.currentItemChanged.connect(self._describe)
         self.cards.setCurrentItem(self.waiting[0])
         self.cards.itemActivated.connect(self._open)
@@ -80,23 +76,19 @@ class GalleryDialog(QDialog):
                 card.setData(_PATH, str(path))
                 self.waiting.append(card)
 
-    def _draw_next(self) -> None:
+    def _open_next(self) -> None:
         """A scene may run a kernel, so it is opened off the UI thread."""
-        if not self.waiting:
-            self._timer.stop()
-        elif self._opening is None:
-            self._opening = Worker(partial(open_file, Path(self.waiting[0].data(_PATH))))
-        elif not self._opening.is_alive():
-            opened, self._opening = self._opening.result(), None
-            self._fill(self.waiting.popleft(), opened)
+        if self.waiting:
+            path = Path(self.waiting[0].data(_PATH))
+            self._opener.start(lambda _: open_file(path), self._fill)
 
     def _name(self, card: QListWidgetItem, document: Document) -> None:
         card.setText(document.title or "")
         card.setData(_ABOUT, document.about or "")
         card.setToolTip(style.tip(document.about or ""))
 
-    def _fill(self, card: QListWidgetItem, opened: Opened) -> None:
-        document, ratio = opened.document, self.devicePixelRatioF()
+    def _fill(self, opened: Opened) -> None:
+        card, document, ratio = self.waiting.popleft(), opened.document, self.devicePixelRatioF()
         self._name(card, document)
         picture = QPixmap.fromImage(thumbnail(document, opened.run, self.theme, _PICTURE * ratio))
         picture.setDevicePixelRatio(ratio)
@@ -104,6 +96,7 @@ class GalleryDialog(QDialog):
         # Qt would tint it, and colours have a meaning.
         icon.addPixmap(picture, QIcon.Mode.Selected)
         card.setIcon(icon)
+        self._open_next()
 
     def _describe(self, card: QListWidgetItem | None) -> None:
         if card and card.data(_PATH):

@@ -97,7 +97,5 @@ class LayoutBar(QWidget):
         self.refresh()
 
     def _try_access(self) -> None:
-        try:
+        with self.session.refusing():
             self.session.edit("scene", with_access(self.session.document, self.session.run, self.access.currentData()))
-        except Error as error:
-            self.session.refuse(str(error))

@@ -61,7 +61,7 @@ def fill_menus(window: "Window") -> None:
     _add(file, "Save &as…", documents.save_as, "Ctrl+Shift+S")
     _add(file, "&Export figure…", documents.export, "Ctrl+E")
     _add(file, "&Copy figure", documents.copy_figure, "Ctrl+Shift+C")
-    _add(file, "Re&load", touring.watcher.reload, "F5")
+    _add(file, "Re&load", window.reloader.reload, "F5")
     file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
@@ -71,10 +71,10 @@ def fill_menus(window: "Window") -> None:
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
     edit.addActions([undo, redo])
     edit.addSeparator()
-    _add(edit, "&Search", partial(_focus, window.search), "Ctrl+L", "Ctrl+F")
-    _add(edit, "&Browse the catalogue…", window.browse, "Ctrl+B")
-    _add(edit, "Address &formula", partial(_focus, window.address.formula), "Ctrl+I")
-    _add(edit, "&Write as code…", window.write_as_code, "Ctrl+K")
+    _add(edit, "&Search", partial(_focus, window.toolbar.search), "Ctrl+L", "Ctrl+F")
+    _add(edit, "&Browse the catalogue…", lambda: window.requests.browse(), "Ctrl+B")
+    _add(edit, "Address &formula", partial(_focus, window.bars.address.formula), "Ctrl+I")
+    _add(edit, "&Write as code…", window.side.write_as_code, "Ctrl+K")
     _add(edit, "&Clear the selection", window.escape, "Esc")
     edit.addSeparator()
     _add(edit, "Ca&ption and call-outs…", touring.edit, "F2")
@@ -101,7 +101,7 @@ def fill_menus(window: "Window") -> None:
         lambda name: session.restyle("labels", label=name),
     )
     _add(view, "&Why these bits?", window.toggle_explanation, "Ctrl+D")
-    _add(view, "Co&mpare", window.compare.toggle, "Ctrl+M")
+    _add(view, "Co&mpare", window.bars.compare.toggle, "Ctrl+M")
     panels = view.addMenu("&Panels")
     panels.aboutToShow.connect(partial(_list_panels, window, panels))
     _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)
@@ -124,7 +124,7 @@ def fill_menus(window: "Window") -> None:
     _fill_kernel_menu(window, window.menus["Kernel"])
 
     scenes = window.menus["Gallery"]
-    _add(scenes, "&Show with pictures…", window.show_gallery, "Ctrl+G")
+    _add(scenes, "&Show with pictures…", lambda: window.requests.show_gallery(), "Ctrl+G")
     scenes.setToolTipsVisible(True)
     scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
 
@@ -144,8 +144,8 @@ def _fill_kernel_menu(window: "Window", menu: QMenu) -> None:
             window.kernel.commands[name](direction)
 
     _add(menu, "&Open a .cu, .ptx or SASS file…", window.documents.open)
-    _add(menu, "Paste a SASS &listing", window.paste_listing, "Ctrl+Shift+V")
-    sass = _add(menu, "Show as &SASS", window.show_sass, "Ctrl+J")
+    _add(menu, "Paste a SASS &listing", lambda: window.requests.paste_listing(), "Ctrl+Shift+V")
+    sass = _add(menu, "Show as &SASS", lambda: window.requests.show_sass(), "Ctrl+J")
     menu.addSeparator()
     actions = [
         _add(menu, text, partial(command, name, direction), shortcut)

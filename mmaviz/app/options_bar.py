@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mmaviz.app import style
 from mmaviz.app.session import Session
-from mmaviz.errors import Error
 from mmaviz.machine.trace import MoveStep
 
 if TYPE_CHECKING:
@@ -69,7 +68,5 @@ class OptionsBar(QWidget):
         return field
 
     def _change(self, name: str, read: Callable[[], str]) -> None:
-        try:
+        with self.session.refusing():
             self.session.edit(name, self._options[name].change(read()))
-        except Error as error:
-            self.session.refuse(str(error))

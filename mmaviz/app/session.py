@@ -1,5 +1,7 @@
 """The window's one state, its one change signal and its undo stack."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +89,11 @@ class Session(QObject):
         )
 
     @property
+    def has_unsaved_writing(self) -> bool:
+        """More than the formulas and choices that a question takes: words, steps or values, or any edit of a file."""
+        return self.unsaved and (self.opened.path is not None or _writing(self.document) != _writing(self.saved))
+
+    @property
     def to_save(self) -> Document:
         """A shot on view is in the file already."""
         document = self.document
@@ -98,6 +105,26 @@ class Session(QObject):
         self.history.clear()
         self.saved, self.shot = opened.document, 0
         self._set(_at_start(opened))
+
+    def look_up(self, what: str, document: Document, run: Run) -> None:
+        """Another scene, which is no edit of this one's file. Undo comes back."""
+        bare = Document(format=document.format, instruction=document.instruction, layout=document.layout)
+        self.history.push(_Swap(self, what, (Opened(document, run), document if document.steps else bare)))
+
+    def swap(self, opened: Opened, saved: Document) -> tuple[Opened, Document]:
+        """Returns what was there."""
+        before, self.saved = (self.opened, self.saved), saved
+        self._set(opened)
+        return before
+
+    def show_code(self) -> None:
+        """Once it has been run or read. A view that it no longer has gives way to its start."""
+        try:
+            self.restore(self.document, build(self.document, wait=False))
+        except Error as error:
+            document = replace(self.document, view=View())
+            self.restore(document, build(replace(document, shots=()), wait=False))
+            self.refuse(str(error))
 
     def reload(self, opened: Opened) -> None:
         """Show the file as it now is, at the same shot or, unless its view changed, the same place. Undoable."""
@@ -142,10 +169,8 @@ class Session(QObject):
     def turn_to(self, **place: Any) -> None:
         """Go to a line or a view of the listing, or say why not."""
         document = with_view(self.document, **place, time=None, select=None, **_LEFT_BEHIND)
-        try:
+        with self.refusing():
             self.restore(document, self.run)
-        except Error as error:
-            self.refuse(str(error))
 
     def restyle(self, what: str, **view: Any) -> None:
         self.rewrite(what, with_view(self.document, **view))
@@ -178,6 +203,14 @@ class Session(QObject):
         self.problem = problem
         self.changed.emit()
 
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """An error of the user's becomes the message above the picture."""
+        try:
+            yield
+        except Error as error:
+            self.refuse(str(error))
+
     def restore(self, document: Document, run: Run) -> None:
         self._set(replace(self.opened, document=document, run=run))
 
@@ -185,6 +218,13 @@ class Session(QObject):
         opened = replace(opened, run=opened.run.at(opened.document.view))
         self.opened, self.problem, self.shot = opened, None, _place(opened.document, self.shot)
         self.changed.emit()
+
+
+def _writing(document: Document) -> object:
+    values = {name: keys.edits for name, keys in document.tiles.items() if keys.edits}
+    chain = [keys.run for keys in document.steps] if len(document.steps) > 1 else []
+    launch = document.kernel and document.kernel.args
+    return document.shots, document.view.caption, document.view.callouts, values, chain, launch
 
 
 def _fits(view: View, trace: Trace) -> bool:
@@ -207,6 +247,18 @@ def _place(document: Document, shot: int) -> int:
     """The nearest shot that is on view, as after an undo; otherwise the same one."""
     same = [at for at, each in enumerate(document.shots) if each == document.view]
     return min(same, key=lambda at: abs(at - shot), default=max(0, min(shot, len(document.shots) - 1)))
+
+
+class _Swap(QUndoCommand):
+    def __init__(self, session: Session, what: str, other: tuple[Opened, Document]) -> None:
+        super().__init__(what)
+        self.session, self.other = session, other
+
+    def redo(self) -> None:
+        self.other = self.session.swap(*self.other)
+
+    def undo(self) -> None:
+        self.redo()
 
 
 class _Edit(QUndoCommand):

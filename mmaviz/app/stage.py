@@ -5,11 +5,11 @@ from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mmaviz.app import style
-from mmaviz.app.canvas import Canvas
 from mmaviz.app.guard import guarded
+from mmaviz.app.pictures import Pictures
 from mmaviz.app.tour import Tour
 from mmaviz.figure.theme import Theme
 
@@ -20,7 +20,7 @@ _Key = Qt.Key
 class Stage(QWidget):
     def __init__(self, parent: QWidget, tour: Tour, theme: Theme) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self.tour, self.session = tour, tour.session
+        self.tour, self.session, self.theme = tour, tour.session, theme
         self._bad = f"color: #{theme.bad:06x}"
         self.setObjectName("page")
         self.setWindowTitle("mmaviz")
@@ -36,12 +36,11 @@ class Stage(QWidget):
         self.caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # Two lines, so that the picture does not jump from one caption to the next.
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
-        self.canvases = [Canvas(self.session, theme, side, callout_size=size - 2) for side in range(2)]
-        for canvas in self.canvases:
+        self.pictures = Pictures(self.session, theme, callout_size=size - 2)
+        for canvas in self.pictures.both:
             canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._sides = style.strip("", self.canvases[0], 1, self.canvases[1], 1, spacing=0)
         heading = style.strip("", self.title, 1, self.counter)
-        style.boxed(self, heading, self._sides, 1, self.caption, margins=(28, 16, 28, 12), vertical=True)
+        style.boxed(self, heading, self.pictures, 1, self.caption, margins=(28, 16, 28, 12), vertical=True)
         self.session.changed.connect(self.refresh)
         self.refresh()
 
@@ -53,11 +52,7 @@ class Stage(QWidget):
         self.caption.setText(session.problem or self.tour.player.caption)
         if (look := self._bad if session.problem else "") != self.caption.styleSheet():
             self.caption.setStyleSheet(look)
-        self.canvases[1].setVisible(session.run.other is not None)
-        direction = QBoxLayout.Direction.RightToLeft if session.run.before else QBoxLayout.Direction.LeftToRight
-        cast(QBoxLayout, self._sides.layout()).setDirection(direction)
-        for canvas in self.canvases:
-            canvas.update()
+        self.pictures.refresh(self.theme)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         tour, shots = self.tour, len(self.session.document.shots)

@@ -1,4 +1,4 @@
-"""Adds tours to a window: the bar, the menu, the full-screen view and the file watcher."""
+"""Adds tours to a window: the bar, the dialog and the full-screen view."""
 
 from typing import TYPE_CHECKING, cast
 
@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QBoxLayout
 
 from mmaviz.app.tour import Tour
 from mmaviz.app.tour_bar import TourBar
-from mmaviz.app.watcher import Watcher
 
 if TYPE_CHECKING:
     from mmaviz.app.window import Window
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 class Touring:
     def __init__(self, window: "Window") -> None:
         self.window = window
-        self.tour, self.watcher = Tour(window.player), Watcher(window.session)
+        self.tour = Tour(window.player)
         self.bar = TourBar(self.tour, self.add, self.edit, self.present)
         cast(QBoxLayout, window.transport.row.layout()).addWidget(self.bar)
         self.bar.refresh()

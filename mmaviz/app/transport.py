@@ -135,6 +135,7 @@ class Transport(QWidget):
         self.row = style.strip("", *self.buttons.values(), self.timeline, 1, self.speed, spacing=5)
         style.boxed(self, self.caption, self.row, margins=(12, 6, 12, 8), vertical=True, spacing=5)
         player.toggled.connect(lambda: self.set_theme(self.timeline.theme))
+        self.set_theme(theme)
 
     def set_theme(self, theme: Theme) -> None:
         self.timeline.theme = theme

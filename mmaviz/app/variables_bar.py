@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from mmaviz.app import style
 from mmaviz.app.session import Session
-from mmaviz.errors import Error
 from mmaviz.scene.schema import Variable
 from mmaviz.scene.typed import read_range
 from mmaviz.scene.variables import value_of, values_of
@@ -50,10 +49,8 @@ class VariableControl(QWidget):
         self._set(replace(self._variable(), value=values_of(self._variable())[at]), sliding=True)
 
     def _ranged(self) -> None:
-        try:
+        with self.session.refusing():
             self._set(replace(read_range(self.span.text()), all=self._variable().all))
-        except Error as error:
-            self.session.refuse(str(error))
 
     def _set(self, variable: Variable, sliding: bool = False) -> None:
         document = self.session.document

@@ -1,5 +1,6 @@
 """The sentence above the picture: the verdict with its fixes, or why the last request was refused."""
 
+from collections.abc import Callable
 from functools import partial
 from html import escape
 
@@ -7,19 +8,23 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QWidget
 
-from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode
+from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode, has_conflicts
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.app import style
-from mmaviz.app.fix_finder import FixFinder, search_for
+from mmaviz.app.background import Background
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.figure.sides import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
-from mmaviz.machine.trace import MultiplyStep
-from mmaviz.scene.edits import with_fix_compared
+from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
+from mmaviz.scene.build import Run
+from mmaviz.scene.fixing import with_fix_compared
+from mmaviz.scene.schema import Document
 from mmaviz.words import count
 
 _LOWEST, _TALLEST = 44, 84
+_PAUSE_MS = 60
+"""Of quiet before a search for fixes starts, so that it takes no time from typing."""
 _FIX_BUTTONS = 410
 """The width kept for them, since they arrive after the sentence."""
 
@@ -36,8 +41,7 @@ class VerdictBar(QWidget):
         self._ranking = Ranking()
         self._on_buttons: list[Fix] = []
         self._background = 0
-        self.finder = FixFinder(self)
-        self.finder.found.connect(self._offer)
+        self.finder = Background(self)
         self.text = QLabel(wordWrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -70,7 +74,9 @@ class VerdictBar(QWidget):
             button.setText(remedy.title)
             change = f"The index becomes {remedy.index}." if remedy.index else f"Changes step {remedy.step + 1}."
             style.described(button, remedy.title, change)
-        self.finder.request(None if session.problem else search_for(session.document, session.run, step))
+        self.finder.drop()
+        if not session.problem and (search := _search_for(session.document, session.run, step)):
+            self.finder.start(lambda _: search(), self._offer, after_ms=_PAUSE_MS)
         self._background = (
             theme.chrome if said.tone == "plain" else int(blend(theme.tone(said.tone), theme.paper, 0.92))
         )
@@ -114,7 +120,7 @@ class VerdictBar(QWidget):
         """Grows rather than cut a verdict off. Only a resize shrinks it, so the picture holds still under typing."""
         if not self.session.problem:
             buttons = sum(each.sizeHint().width() + 8 for each in self.remedy_buttons if not each.isHidden())
-            room = self.width() - 20 - buttons - _FIX_BUTTONS * (self.finder.busy or bool(self._on_buttons))
+            room = self.width() - 20 - buttons - _FIX_BUTTONS * bool(self.finder.job or self._on_buttons)
             self.setFixedHeight(min(max(least, self.text.heightForWidth(max(room, 100)) + 6), _TALLEST))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -159,3 +165,19 @@ class VerdictBar(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(self._background))
             painter.drawRoundedRect(self.rect(), 7, 7)
+
+
+def _search_for(document: Document, run: Run, step: Step) -> Callable[[], Ranking] | None:
+    """None where there is nothing to fix, or a fix is on view."""
+    if run.kernel and run.moment:
+        is_slow = run.moment.said.tone == "bad" and not run.moment.fix
+        return partial(run.kernel.fixes, run.moment) if is_slow else None
+    if not isinstance(step, MoveStep) or run.other or not has_conflicts(step):
+        return None
+
+    def search() -> Ranking:
+        from mmaviz.scene.fixing import scene_fixes
+
+        return scene_fixes(document, run, step.tile)
+
+    return search

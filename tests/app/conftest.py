@@ -48,7 +48,7 @@ class User:
         self.type(text)
 
     def wait_for_fixes(self):
-        self.qtbot.waitUntil(lambda: not self.window.verdict.finder.busy, timeout=20_000)
+        self.qtbot.waitUntil(lambda: not self.window.bars.verdict.finder.job, timeout=20_000)
         QApplication.processEvents()
 
     def click(self, widget, at=None):
@@ -135,7 +135,7 @@ class User:
 
     @property
     def verdict(self):
-        return self.window.verdict.text.text()
+        return self.window.bars.verdict.text.text()
 
     @property
     def caption(self):
@@ -143,7 +143,7 @@ class User:
 
     @property
     def inspector(self):
-        return self.window.inspector.toPlainText()
+        return self.window.side.inspector.toPlainText()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from mmaviz.scene.opening import open_target
 
 
 def enter(user, name, text):
-    user.click(user.window.options.controls[name])
+    user.click(user.window.bars.options.controls[name])
     user.press("Ctrl+A", "Delete")
     user.type(text)
     user.press("Return")

@@ -45,7 +45,7 @@ def test_bad_input_keeps_the_last_picture(user):
 def test_a_fix_cures_the_conflict_and_can_be_undone(user, button):
     elements = names(user.session.trace, user.session.step.held.elements)
     user.wait_for_fixes()
-    user.click(user.window.verdict.fix_buttons[button])
+    user.click(user.window.bars.verdict.fix_buttons[button])
     assert "16 wavefronts before, 4 after" in user.verdict
     assert "No conflicts" in user.verdict
     assert names(user.session.trace, user.session.step.held.elements) == elements
@@ -57,7 +57,7 @@ def test_a_fix_cures_the_conflict_and_can_be_undone(user, button):
 
 def test_presets_and_one_edited_cell_reach_the_result(start):
     user = start("m16n8k16")
-    values = user.window.values
+    values = user.window.side.values
     for tile, preset in (("A", "ones"), ("B", "ones"), ("C", "zeros")):
         values.tile.setFocus()
         while values.tile.currentText() != tile:
@@ -80,8 +80,8 @@ def test_presets_and_one_edited_cell_reach_the_result(start):
 
 def test_the_architecture_switch(start):
     user = start("m16n8k16")
-    user.choose(user.window.arch, "80")
+    user.choose(user.window.toolbar.arch, "80")
     assert "On sm_80" in user.verdict
-    user.choose(user.window.arch, "70")
+    user.choose(user.window.toolbar.arch, "70")
     assert "sm_70" in user.verdict
-    assert user.window.arch.currentData() == "80"
+    assert user.window.toolbar.arch.currentData() == "80"

@@ -22,7 +22,7 @@ def enter(user, field, text):
 
 
 def option(user, name, value):
-    control = user.window.options.controls[name]
+    control = user.window.bars.options.controls[name]
     if hasattr(control, "findData"):
         assert control.findData(value) >= 0
         user.choose(control, value)
@@ -32,7 +32,7 @@ def option(user, name, value):
 
 
 def fill(user, tile, preset):
-    values = user.window.values
+    values = user.window.side.values
     user.click(values.tile)
     for key in (Qt.Key.Key_Home, *[Qt.Key.Key_Down] * values.tile.findText(tile), Qt.Key.Key_Return):
         QTest.keyClick(values.tile.view(), key)
@@ -44,7 +44,7 @@ def fill(user, tile, preset):
 
 def set_cell(user, name, text):
     user.search(name)
-    enter(user, user.window.values.cell, text)
+    enter(user, user.window.side.values.cell, text)
     assert user.session.problem is None
 
 
@@ -57,7 +57,7 @@ def words(user):
 
 
 def descriptor(user):
-    return int(user.window.options.controls["B descriptor"].text(), 16)
+    return int(user.window.bars.options.controls["B descriptor"].text(), 16)
 
 
 def figure_text(user):
@@ -139,7 +139,7 @@ def test_fp8_wgmma_clears_low_bits_of_c_that_mma_sync_keeps(user):
     user.search("D[0,0]")
     assert "0x40403000" in user.inspector
     user.press("Ctrl+M")
-    enter(user, user.window.compare.instruction, "mma.m16n8k32.f32.e4m3.e4m3.f32")
+    enter(user, user.window.bars.compare.instruction, "mma.m16n8k32.f32.e4m3.e4m3.f32")
     left, right = user.inspector.split("at right")
     assert ("0x40403000" in left, "0x40403017" in right) == (True, True)
 
@@ -153,7 +153,7 @@ def test_tf32_truncates_unless_it_is_rounded_first(user):
     user.search("D[0,0]")
     assert "0x3f800000" in user.inspector
     assert "cvt.rna" not in figure_text(user)
-    user.click(user.window.why)
+    user.click(user.window.side.why)
     assert "0x3f802000" in figure_text(user).partition("cvt.rna")[2]  # 1.0009765625
 
 
@@ -232,7 +232,7 @@ def test_compare_links_pointing_and_selection(start):
     user = start("mma.m16n8k16.f32.f16.f16.f32")
     user.press("Ctrl+M")
     user.activate()
-    left, right = user.canvas, user.window.other_canvas
+    left, right = user.canvas, user.window.pictures.other
     for here, there, row in ((left, right, 2), (right, left, 9)):
         user.press("Esc")
         user.canvas, before = here, there.grab().toImage()
@@ -256,7 +256,7 @@ def test_compare_finds_no_difference_in_exact_sums(start):
 
 def test_the_error_chart_shows_ulps_and_selects(start, qtbot):
     user = start("mma.m16n8k16.f32.f16.f16.f32")
-    chart = user.window.error_chart
+    chart = user.window.side.error_chart
     qtbot.waitUntil(lambda: chart.plot is not None, timeout=30_000)
     a, b, c, d = (np.vectorize(Fraction, [object])(each) for each in matrices(user, "ABCD"))
     exact = a[:, :16] @ b + c

@@ -12,15 +12,15 @@ from tests.scenes import names
 
 def test_pitches_swizzles_and_shared_addresses_get_their_counts(user):
     for pitch, said in ((32, "16 wavefronts"), (40, "No conflicts: 4"), (48, "8 wavefronts")):
-        user.window.ask(f"ldmatrix.x4 lane % 16 * {pitch} + lane / 16 * 8")
+        user.window.requests.ask(f"ldmatrix.x4 lane % 16 * {pitch} + lane / 16 * 8")
         assert said in user.verdict
     plain = "(lane % 16 * 64 + lane / 16 * 8)"
     for mask, said in ((0, "32 wavefronts"), (8, "16 wavefronts"), (24, "8 wavefronts"), (56, "No conflicts: 4")):
-        user.window.ask(f"{plain} ^ ({plain} >> 3 & {mask})")
+        user.window.requests.ask(f"{plain} ^ ({plain} >> 3 & {mask})")
         assert said in user.verdict
     user.window.documents.may_discard = lambda: True
     for index, said in (("4 * (lane / 2)", "No conflicts: 2"), ("4 * (lane % 8)", "No conflicts: 4")):
-        user.window.ask(f"ld.shared.v4.f32 {index}")
+        user.window.requests.ask(f"ld.shared.v4.f32 {index}")
         assert said in user.verdict
 
 
@@ -36,10 +36,10 @@ def test_the_colliding_lanes_are_ringed_in_memory_and_in_the_banks(user):
 
 def test_a_fix_shows_before_and_after_with_its_code_and_sweep(user):
     user.wait_for_fixes()
-    user.click(user.window.verdict.fix_buttons[0])
-    bar = user.window.fix_bar
-    assert user.window.other_canvas.x() < user.canvas.x()
-    assert user.window.other_canvas.sheet.step.access.wavefronts == 16
+    user.click(user.window.bars.verdict.fix_buttons[0])
+    bar = user.window.bars.fix
+    assert user.window.pictures.other.x() < user.canvas.x()
+    assert user.window.pictures.other.sheet.step.access.wavefronts == 16
     user.click(bar.copy)
     assert all(part in QApplication.clipboard().text() for part in ("the writer", "Sw<2,3,3> o", "SWIZZLE_64B"))
     user.qtbot.waitUntil(lambda: bar.sweep.plot is not None, timeout=20_000)
@@ -53,20 +53,20 @@ def test_a_fix_shows_before_and_after_with_its_code_and_sweep(user):
 def test_only_the_latest_formula_gets_buttons(user):
     user.formula("lane * 8")
     user.wait_for_fixes()
-    assert not user.window.verdict.fix_buttons[0].isVisible()
+    assert not user.window.bars.verdict.fix_buttons[0].isVisible()
     user.type("0")
     assert "8 wavefronts" in user.verdict
-    assert not user.window.verdict.fix_buttons[0].isVisible()
+    assert not user.window.bars.verdict.fix_buttons[0].isVisible()
     user.wait_for_fixes()
-    assert user.window.verdict.fix_buttons[0].isVisible()
+    assert user.window.bars.verdict.fix_buttons[0].isVisible()
 
 
 @pytest.mark.parametrize("stop", [False, True])
 def test_an_xor_from_the_list_keeps_the_elements_until_the_formula_is_edited(user, stop):
-    user.window.ask(SCATTERED)
+    user.window.requests.ask(SCATTERED)
     elements = names(user.session.trace, user.session.step.held.elements)
     user.wait_for_fixes()
-    user.click(user.window.verdict.more)
+    user.click(user.window.bars.verdict.more)
     menu = QApplication.activePopupWidget()
     assert "custom XOR" in menu.actions()[0].text()
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(menu.actions()[0]).center())
@@ -74,8 +74,8 @@ def test_an_xor_from_the_list_keeps_the_elements_until_the_formula_is_edited(use
     assert "32 wavefronts before, 4 after" in user.verdict
     assert names(user.session.trace, user.session.step.held.elements) == elements
     if stop:
-        user.click(user.window.fix_bar.stop)
+        user.click(user.window.bars.fix.stop)
     user.formula("lane * 256")
     assert "32 wavefronts, 4 would do" in user.verdict
     assert not user.session.step.tile.layout.swizzle
-    assert not user.window.other_canvas.isVisible()
+    assert not user.window.pictures.other.isVisible()

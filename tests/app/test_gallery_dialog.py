@@ -6,7 +6,7 @@ from mmaviz.scene.gallery import gallery
 
 
 def opened(user):
-    user.click(user.window.gallery_button)
+    user.click(user.window.toolbar.gallery)
     dialog = QApplication.activeModalWidget()
     dialog.activateWindow()
     user.qtbot.waitUntil(lambda: QApplication.focusWidget() is dialog.cards)

@@ -8,7 +8,7 @@ NAMES = [figure.partition(";")[0] for figure in PROFILER_FIGURES.values() if fig
 
 
 def test_a_metric_wraps_only_between_its_words(user):
-    block, ends = user.window.inspector.document().begin(), []
+    block, ends = user.window.side.inspector.document().begin(), []
     while block.isValid():
         if "l1tex" in block.text():
             lines = [block.layout().lineAt(at) for at in range(1, block.layout().lineCount())]
@@ -19,7 +19,7 @@ def test_a_metric_wraps_only_between_its_words(user):
 
 
 def test_a_metric_is_copied_whole(user):
-    user.window.inspector.selectAll()
-    user.window.inspector.copy()
+    user.window.side.inspector.selectAll()
+    user.window.side.inspector.copy()
     assert len(NAMES) == 2
     assert all(name in QApplication.clipboard().text() for name in NAMES)

@@ -10,7 +10,7 @@ from mmaviz.app.kernel.launch_dialog import LaunchDialog
 
 
 def settle(user):
-    user.qtbot.waitUntil(lambda: user.window.kernel.driver.job is None, timeout=30_000)
+    user.qtbot.waitUntil(lambda: user.window.kernel.driver.background.job is None, timeout=30_000)
     QApplication.processEvents()
     return user.session.run.moment
 
@@ -41,7 +41,7 @@ def test_it_opens_at_the_worst_conflict_with_source_and_ptx(gemm):
     assert "32 wavefronts, 4 would do." in gemm.verdict
     assert "ldmatrix_x4(fa" in pane.source.lines[pane.source.current - 1]
     assert "ldmatrix.sync.aligned.m8n8.x4.shared" in pane.ptx.lines[pane.ptx.current - 1]
-    assert not gemm.window.address.isVisible()
+    assert not gemm.window.bars.address.isVisible()
 
 
 def test_keys_step_by_instruction_line_mma_and_conflict(gemm):
@@ -80,10 +80,10 @@ def test_a_row_of_the_table_plays_its_access_and_offers_the_fix(gemm):
     gemm.click(table.viewport(), table.visualItemRect(table.topLevelItem(0)).center())
     assert (line(gemm), gemm.window.player.playing) == (44, True)
     gemm.wait_for_fixes()
-    gemm.click(gemm.window.verdict.fix_buttons[0])
+    gemm.click(gemm.window.bars.verdict.fix_buttons[0])
     assert [each.trace.steps[0].access.wavefronts for each in (gemm.session.run.other, gemm.session.run)] == [32, 4]
-    assert "i ^ ((i >> 3) & 0x38)" in gemm.window.fix_bar.code.toPlainText()
-    gemm.click(gemm.window.fix_bar.stop)
+    assert "i ^ ((i >> 3) & 0x38)" in gemm.window.bars.fix.code.toPlainText()
+    gemm.click(gemm.window.bars.fix.stop)
     assert gemm.session.run.other is None
 
 
@@ -149,7 +149,7 @@ def test_it_follows_the_file_through_a_fault_and_back(start, ptx):
 
 def test_another_scene_puts_the_kernels_parts_away(gemm):
     gemm.search("ldmatrix.x4")
-    assert (gemm.window.kernel.pane.isVisible(), gemm.window.address.isVisible()) == (False, True)
+    assert (gemm.window.kernel.pane.isVisible(), gemm.window.bars.address.isVisible()) == (False, True)
     gemm.search("gemm-padded")
     settle(gemm)
     assert gemm.window.kernel.pane.isVisible()
@@ -172,7 +172,7 @@ def test_a_race_shows_both_accesses(start):
         finding.source_line,
         finding.other_source_line,
     )
-    assert user.window.other_canvas.isVisible()
+    assert user.window.pictures.other.isVisible()
     assert other.warp != settle(user).warp
 
 
@@ -187,5 +187,5 @@ def test_the_form_takes_an_expectation(gemm):
 
 def test_a_race_shows_both_accesses_but_no_comparison_controls(start):
     user = start("bug-pipeline")
-    assert user.window.other_canvas.isVisible()
-    assert not user.window.compare.isVisible()
+    assert user.window.pictures.other.isVisible()
+    assert not user.window.bars.compare.isVisible()

@@ -33,7 +33,7 @@ def test_it_opens_with_the_verdict_and_the_decoded_line(loads):
     assert "It needs one load and waits for twelve." in loads.verdict
     assert "scoreboard 5" in loads.inspector
     assert len(loads.window.listing.pane.marks) == 12
-    assert not loads.window.address.isVisible()
+    assert not loads.window.bars.address.isVisible()
 
 
 def test_a_click_and_the_keys_move_through_the_listing(loads):

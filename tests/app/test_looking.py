@@ -12,7 +12,7 @@ def mma(start):
     """With no labels, so that the middle of a cell shows its colour."""
     user = start("m16n8k16")
     user.window.resize(1600, 1000)
-    user.choose(user.window.labels, "none")
+    user.choose(user.window.toolbar.labels, "none")
     user.activate()
     user.canvas.setFocus()
     return user

@@ -43,7 +43,7 @@ def test_a_kernels_own_code_gives_the_tile_and_the_loop(user):
     lane = np.arange(32)
     assert user.session.step.access.addresses.tolist() == (2 * (lane % 16 * 72 + lane // 16 * 8)).tolist()
     assert "For every k: no conflicts" in user.verdict
-    control = user.window.variables_bar.controls["k"]
+    control = user.window.bars.variables.controls["k"]
     assert control.span.text() == "0 to 48 by 16"
     control.slider.setFocus()
     user.press("Right")
@@ -53,7 +53,7 @@ def test_a_kernels_own_code_gives_the_tile_and_the_loop(user):
 @pytest.mark.parametrize(("pitch", "wavefronts"), [(32, 16), (40, 4), (48, 8)])
 def test_a_named_pitch_can_be_set(user, pitch, wavefronts):
     paste(user, "ldmatrix.x4 (lane % 16) * P + (lane / 16) * 8")
-    user.window.variables_bar.controls["P"].span.setFocus()
+    user.window.bars.variables.controls["P"].span.setFocus()
     user.press("Ctrl+A")
     user.type(str(pitch))
     user.press("Return")
@@ -70,14 +70,14 @@ def test_a_pointer_swizzle_acts_on_bytes_and_can_be_tried(user):
     paste(user, "Sw<3,4,3> o smem_ptr[16b](unset) o (_8,_64):(_64,_1)")
     assert user.session.step.stored["a"].slots[1, 0] == 72
     assert "Swizzle&lt;3,3,3&gt;" in user.verdict
-    user.choose(user.window.layout_bar.access, "ldmatrix.x4")
+    user.choose(user.window.bars.reading.access, "ldmatrix.x4")
     assert "No conflicts: 4 wavefronts" in user.verdict
 
 
 @pytest.mark.parametrize(("bits", "wavefronts"), [(0, 32), (1, 16), (2, 8), (3, 4)])
 def test_each_swizzle_bit_halves_the_wavefronts(user, bits, wavefronts):
     paste(user, f"Sw<{bits},3,3> o (16,64):(64,1)")
-    user.choose(user.window.layout_bar.access, "ldmatrix.x4")
+    user.choose(user.window.bars.reading.access, "ldmatrix.x4")
     assert user.session.step.access.wavefronts == wavefronts
 
 
@@ -86,7 +86,7 @@ def test_the_other_reading_asks_for_the_shape_and_names_the_fragment(user):
     paste(user, "((4,8),(2,2,2)):((32,1),(16,8,128))")
     assert "32×8 tile in memory" in user.verdict
     answer_with("16")
-    user.choose(user.window.layout_bar.kind, "thread-value")
+    user.choose(user.window.bars.reading.kind, "thread-value")
     assert "A of mma.m16n8k16" in user.verdict
     assert len(user.session.step.registers["a"].names) == 4
     held = {tuple(each) for each in user.session.step.layouts[0].coords[5].tolist()}
@@ -111,7 +111,7 @@ def test_an_architecture_may_follow_the_instruction(user):
 def test_lane_5_of_the_accumulator(user):
     paste(user, "D of m16n8k16")
     paste(user, "lane 5")
-    assert all(f"T[{row}, {column}]" in user.window.inspector.toPlainText() for row in (1, 9) for column in (2, 3))
+    assert all(f"T[{row}, {column}]" in user.window.side.inspector.toPlainText() for row in (1, 9) for column in (2, 3))
 
 
 def test_a_fragment_is_copied_as_cute(user):

@@ -36,7 +36,7 @@ def focused(user, kind):
 def replace_file(user, path, text):
     path.with_suffix(".new").write_text(text)
     path.with_suffix(".new").replace(path)
-    user.window.touring.watcher.poll()
+    user.window.reloader.watch.check()
 
 
 def test_keys_go_from_shot_to_shot_and_that_is_no_edit(start, path):
@@ -119,7 +119,7 @@ def test_words_are_typed_checked_saved_and_undone(start, path):
     saved = open_file(path).document
     assert captions(saved) == ["<b>new</b>", "three"]
     assert [(each.select, each.text) for each in saved.shots[0].callouts] == [("lane 5", "a & b")]
-    user.window.touring.watcher.poll()
+    user.window.reloader.watch.check()
     assert (user.session.problem, user.session.unsaved) == (None, False)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert captions(user.session.document) == ["one", "two", "three"]

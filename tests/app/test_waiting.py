@@ -16,4 +16,4 @@ def test_a_saved_view_is_kept_through_the_wait(user, name, select):
     user.session.open(replace(opened, document=document, run=waiting(document)))
     user.picture()
     assert user.session.view.select == select
-    assert not user.window.values.cell.isEnabled()
+    assert not user.window.side.values.cell.isEnabled()

@@ -66,8 +66,8 @@ for target in TARGETS:
 session.open(open_target("start"))
 typed = [
     frame(
-        window.address.formula.textEdited.emit,
-        window.address.formula.setText(f"lane % 16 * {8 * pitch} + lane / 16 * 8") or "",
+        window.bars.address.formula.textEdited.emit,
+        window.bars.address.formula.setText(f"lane % 16 * {8 * pitch} + lane / 16 * 8") or "",
     )
     for pitch in range(2, 42)
 ]

@@ -29,7 +29,9 @@ def wait(seconds):
 def show(path):
     window.documents.open(path)
     wait(0.001)
-    while (window.kernel and window.kernel.driver.job) or (window.listing and window.listing.reader.worker):
+    while (window.kernel and window.kernel.driver.background.job) or (
+        window.listing and window.listing.reader.background.job
+    ):
         wait(0.005)
 
 

@@ -113,7 +113,7 @@ class Monkey:
 
     def _is_loading(self):
         kernel, listing = self.window.kernel, self.window.listing
-        return (kernel and kernel.driver.job) or (listing and listing.reader.worker)
+        return (kernel and kernel.driver.background.job) or (listing and listing.reader.background.job)
 
     def _pick(self, *kinds):
         """No more than one, of those that a user could reach."""
@@ -209,8 +209,8 @@ class Monkey:
 
     def _search(self):
         yield f"box: {(text := self._text(_REQUESTS))!r}"
-        self.window.search.setText(text)
-        self.window.search.submitted.emit(text)
+        self.window.toolbar.search.setText(text)
+        self.window.toolbar.search.submitted.emit(text)
 
     def _scene(self):
         self._scenes.rotate()

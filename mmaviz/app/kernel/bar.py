@@ -48,10 +48,11 @@ class KernelBar(QWidget):
         self.launch.clicked.connect(self.launch_wanted)
         self.cancel.clicked.connect(driver.cancel)
         self.again.clicked.connect(driver.run)
-        driver.changed.connect(self.refresh)
+        driver.background.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        job, run, keys = self.driver.job, self.driver.session.run, self.driver.session.document.kernel
+        session = self.driver.session
+        job, run, keys = self.driver.background.job, session.run, session.document.kernel
         self.progress.setVisible(job is not None)
         self.cancel.setVisible(job is not None)
         self.again.setVisible(not job and not run.kernel)

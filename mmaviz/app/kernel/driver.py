@@ -1,159 +1,100 @@
 """Runs the session's kernel off the UI thread, and moves the view through its run."""
 
 from collections.abc import Callable
-from pathlib import Path
-from threading import Event
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mmaviz.analysis.kernel import navigation
 from mmaviz.analysis.kernel.block_run import BlockRun
 from mmaviz.analysis.kernel.navigation import Place
+from mmaviz.app.background import Background, Job
+from mmaviz.app.file_watch import FileWatch
 from mmaviz.app.session import Session
-from mmaviz.app.worker import Worker
 from mmaviz.errors import Error
-from mmaviz.scene.build import build
 from mmaviz.scene.code_scenes import waiting
 from mmaviz.scene.kept import stamp
 from mmaviz.scene.kernels.running import execute, input_files
-from mmaviz.scene.schema import View
-
-_POLL_MS, _WATCH_MS = 20, 400
-
-
-class _Job:
-    """Shared with the worker's thread."""
-
-    def __init__(self, subject: object, work: "Callable[[_Job], object]", then: Callable[[], None]) -> None:
-        self.subject, self.then = subject, then
-        self.cancelled = Event()
-        self.progress: tuple[int, int, int] | None = None
-        """Blocks done, blocks in all, and the instructions of those that are running."""
-        self.worker = Worker(lambda: work(self))
-
-    def report(self, done: int, total: int, instructions: int) -> None:
-        self.progress = done, total, instructions
-        if self.cancelled.is_set():
-            raise Error("The run was cancelled.")
 
 
 class Driver(QObject):
-    changed = Signal()
-    """The job or its progress."""
     needs_launch = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.session = session
-        self.job: _Job | None = None
+        self.background, self._watch = Background(self), FileWatch(self)
         self.failure = ""
-        self._tried: object = None
+        self._subject: object = None
+        self._is_tried = False
+        self._kernel: object = None
         self._line = 0
         """To go back to once a changed file has run."""
-        self._stamps: dict[Path, object] = {}
-        self._polling, self._watching = QTimer(self, interval=_POLL_MS), QTimer(self, interval=_WATCH_MS)
-        self._polling.timeout.connect(self._poll)
-        self._watching.timeout.connect(self._watch)
+        self._watch.changed.connect(self._run_changed)
         session.changed.connect(self.follow)
-
-    @property
-    def _subject(self) -> object:
-        document = self.session.document
-        return document.kernel and (document.kernel, document.arch)
 
     def follow(self) -> None:
         """Start what the session is waiting for, and drop what it no longer needs."""
-        if self.job and self.job.subject != self._subject:
-            self.job.cancelled.set()
-            self.job = None
-        if not self._subject:
-            self._tried = None
-            self._watching.stop()
-        elif self.session.run.kernel:
-            if self._tried is not self.session.run.kernel:
-                self._tried, self.failure = self.session.run.kernel, ""
-                self._note_files()
-        elif not self.job and self._tried != self._subject:
+        document, kernel = self.session.document, self.session.run.kernel
+        if (subject := document.kernel and (document.kernel, document.arch)) != self._subject:
+            self._subject, self._is_tried, self._kernel = subject, False, None
+            self.background.drop()
+            self._watch.follow({})
+        if kernel and kernel is not self._kernel:
+            self._kernel, self._is_tried, self.failure = kernel, False, ""
+            self._note_files()
+        elif subject and not kernel and not self._is_tried:
             self.run()
 
     def run(self) -> None:
         document = self.session.document
 
-        def work(job: _Job) -> None:
+        def work(job: Job) -> None:
             kernel = execute(document, job.report, job.cancelled.is_set)
             block = kernel.block_of(document.view)
             kernel.block(block if block < kernel.outcome.launch.blocks else 0, job.report).prepare()
 
-        self._tried, self.failure = self._subject, ""
+        def fail(error: Error) -> None:
+            self._fail(error)
+            self._offer_launch()
+
+        self._is_tried, self._kernel, self.failure = True, None, ""
         self._note_files()
-        self._start(work, self._show)
+        self.background.start(work, lambda _: self._show(), fail)
 
     def cancel(self) -> None:
-        if self.job:
-            self.job.cancelled.set()
+        if self.background.job:
+            self.background.drop()
+            self._fail(Error("The run was cancelled."))
 
-    def _start(self, work: Callable[[_Job], object], then: Callable[[], None]) -> None:
-        self.cancel()
-        self.job = _Job(self._subject, work, then)
-        self._polling.start()
-        self.changed.emit()
+    def _fail(self, error: Error) -> None:
+        self.failure = str(error)
+        self.session.refuse(self.failure)
 
-    def _poll(self) -> None:
-        if (job := self.job) and not job.worker.is_alive():
-            self.job = None
-            try:
-                job.worker.result()
-            except Error as error:
-                self.failure = "The run was cancelled." if job.cancelled.is_set() else str(error)
-                self.session.refuse(self.failure)
-            else:
-                job.then()
-            if (
-                (keys := self.session.document.kernel)
-                and keys.args is None
-                and job.then == self._show
-                and not job.cancelled.is_set()
-            ):
-                self.needs_launch.emit()
-        if not self.job:
-            self._polling.stop()
-        self.changed.emit()
+    def _offer_launch(self) -> None:
+        if (keys := self.session.document.kernel) and keys.args is None:
+            self.needs_launch.emit()
 
     def _show(self) -> None:
-        session, problem = self.session, None
-        try:
-            document, run = session.document, build(session.document, wait=False)
-        except Error as error:
-            document, problem = replace(session.document, view=View()), str(error)
-            run = build(replace(document, shots=()), wait=False)
-        self._tried = None
-        session.restore(document, run)
-        line, self._line = self._line, 0
-        if (
-            line
-            and run.moment
-            and not run.moment.findings
-            and (place := navigation.at_line(run.moment.run, None, line))
-        ):
-            session.visit(run.moment.run.recording.block, *place)
-        if problem:
-            session.refuse(problem)
+        session = self.session
+        self._is_tried = False  # a file may have changed meanwhile
+        session.show_code()
+        line, self._line, at = self._line, 0, session.run.moment
+        if line and at and not (at.findings or session.problem) and (place := navigation.at_line(at.run, None, line)):
+            session.visit(at.run.recording.block, *place)
+        self._offer_launch()
 
     def _note_files(self) -> None:
         keys, kernel = self.session.document.kernel, self.session.run.kernel
-        files = [*(input_files(keys) if keys else ()), *(kernel.files if kernel else self._stamps)]
-        self._stamps = {path: stamp(path) for path in files} | (kernel.stamps if kernel else {})
-        self._watching.start()
+        files = [*(input_files(keys) if keys else ()), *(kernel.files if kernel else self._watch.stamps)]
+        self._watch.follow({path: stamp(path) for path in files} | (kernel.stamps if kernel else {}))
 
-    def _watch(self) -> None:
-        """A file that is away for a moment, as when an editor saves, has not changed yet."""
-        if not self.job and any(stamp(path) not in (None, was) for path, was in self._stamps.items()):
-            self._tried, document = None, self.session.document
-            if at := self.session.run.moment:
-                self._line = int(at.run.lines[at.index])
-            view = replace(document.view, moment=None, fix=None, select=None, zoom=None, line=None)
-            self.session.restore(replace(document, view=view), waiting(document))
+    def _run_changed(self) -> None:
+        self._is_tried, document = False, self.session.document
+        if at := self.session.run.moment:
+            self._line = int(at.run.lines[at.index])
+        view = replace(document.view, moment=None, fix=None, select=None, zoom=None, line=None)
+        self.session.restore(replace(document, view=view), waiting(document))
 
     def go(
         self,
@@ -180,7 +121,9 @@ class Driver(QObject):
         if kernel.has_block(number):
             arrive()
         else:
-            self._start(lambda job: kernel.block(number, job.report).prepare(), arrive)
+            self.background.start(
+                lambda job: kernel.block(number, job.report).prepare(), lambda _: arrive(), self._fail
+            )
 
     def step(self, direction: int) -> None:
         self.go(lambda run, here: navigation.following(run, here, True, direction), _end(direction))

@@ -26,7 +26,7 @@ class ListingParts(QObject):
         self._shown: object = None
         self.reader, self.bar = Reader(window.session), ListingBar(window.session)
         self.pane, self.chart = ListingPane(window.theme), IssueChart()
-        style.layout_around(window.verdict).insertWidget(0, self.bar)
+        window.bars.column.insertWidget(0, self.bar)
         style.layout_around(window.split).addWidget(self.chart)
         window.add_pane(self.pane, 0.3)
         self.pane.picked.connect(self.go)

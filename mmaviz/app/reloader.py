@@ -1,42 +1,39 @@
-"""Follows the scene's file on disk."""
+"""Shows the scene's file again when it changes on disk."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
+from mmaviz.app.file_watch import FileWatch
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
+from mmaviz.scene.kept import stamp
 from mmaviz.scene.opening import open_file
 
-_POLL_MS = 250
 
-
-class Watcher(QObject):
-    """Polls: notifications lose a file that an editor replaces, and do not come from network drives."""
-
+class Reloader(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.session = session
-        self._read: tuple[object, ...] | None = None
         self._complaint: str | None = None
-        self._timer = QTimer(self, interval=_POLL_MS)
-        self._timer.timeout.connect(self.poll)
-        self._timer.start()
-
-    def poll(self) -> None:
-        path = self.session.opened.path
-        if path and (stamp := _stamp(path)) and stamp != self._read:
-            first, self._read = self._read is None or self._read[0] != path, stamp
-            if not (first and _holds(path, self.session.opened.original)):
-                self._load(path, asked=False)
+        self.watch = FileWatch(self)
+        self.watch.changed.connect(self._load)
+        session.changed.connect(self._follow)
+        self._follow()
 
     def reload(self) -> None:
         """Even over unsaved edits, which Undo brings back."""
-        if path := self.session.opened.path:
-            self._load(path, asked=True)
+        self._load(asked=True)
 
-    def _load(self, path: Path, asked: bool) -> None:
+    def _follow(self) -> None:
+        opened = self.session.opened
+        if (paths := [opened.path] if opened.path else []) != list(self.watch.stamps):
+            self.watch.follow({path: stamp(path) if _holds(path, opened.original) else None for path in paths})
+
+    def _load(self, asked: bool = False) -> None:
         session = self.session
+        if not (path := session.opened.path):
+            return
         try:
             opened = open_file(path, wait=False)
         except Error as error:
@@ -56,15 +53,6 @@ class Watcher(QObject):
     def _complain(self, complaint: str) -> None:
         self._complaint = complaint
         self.session.refuse(complaint)
-
-
-def _stamp(path: Path) -> tuple[object, ...] | None:
-    """None while the file is away, as it is for a moment when some editors save."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return path, status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def _holds(path: Path, content: bytes | None) -> bool:
