@@ -6,8 +6,10 @@ from typing import Literal
 from mmaviz.errors import unknown
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ElementType:
+    """Each exists once, so they compare by identity."""
+
     name: str
     bits: int
     """Bits taken in a register or in memory."""
@@ -18,9 +20,6 @@ class ElementType:
     unused: int = 0
     """Low bits that a tensor core ignores."""
     specials: Literal["ieee", "nan", "none"] = "ieee"
-
-    def __hash__(self) -> int:
-        return hash(self.name)
 
     def __str__(self) -> str:
         return self.name

@@ -1,6 +1,6 @@
 """Lets the arithmetic report each rounded sum that it forms to whoever is watching."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -47,6 +47,11 @@ def watch() -> Iterator[list[Addition]]:
 
 def report(addition: Addition) -> Array:
     """Passes its result on."""
-    if (additions := _watched.get()) is not None:
-        additions.append(addition)
+    report_all((addition,))
     return addition.result
+
+
+def report_all(additions: Iterable[Addition]) -> None:
+    """A generator runs only if someone is watching."""
+    if (watched := _watched.get()) is not None:
+        watched.extend(additions)

@@ -1,52 +1,33 @@
-"""The f64 multiply: a chain of IEEE fused multiply-adds in increasing k. Arrays are indexed as in `fused`."""
-
-import math
-import sys
-from fractions import Fraction
+"""IEEE arithmetic that numpy lacks: the fused multiply-add of f64, exact sums and products, and directed rounding."""
 
 import numpy as np
 
 from mmaviz.arrays import Array
-from mmaviz.machine.additions import Addition, Products, report
 
 _QUIET = np.uint64(1 << 51)
 _INVALID = np.uint64(0xFFF8 << 48).view(np.float64)
-_MODES = {"": "to nearest even", "rz": "toward zero", "rm": "down", "rp": "up"}
-
-
-def dot(a: Array, b: Array, c: Array, rounding: str) -> Array:
-    """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
-    x, y = (np.ascontiguousarray(each) for each in np.broadcast_arrays(a, b))
-    guessed = None if rounding else _guessed_chain(x, y, c)
-    for k in range(len(a)):
-        result = fma(x[k], y[k], c, rounding) if guessed is None else guessed[k]
-        c = report(Addition("fma", Products(a, b, slice(k, k + 1)), (c,), result, f"{_MODES[rounding]} to f64"))
-    return c
-
-
-def _guessed_chain(x: Array, y: Array, c: Array) -> Array | None:
-    """Every link by a cheap rule that is nearly always right, then all checked at once. None if one is wrong."""
-    chain = np.empty((len(x) + 1, *c.shape))
-    chain[0] = c
-    for k, (high, low) in enumerate(zip(*two_product(x, y), strict=True)):
-        total, error = two_sum(chain[k], high)
-        np.add(total, error + low, out=chain[k + 1])
-    return chain[1:] if np.array_equal(fma(x, y, chain[:-1], "").view(np.int64), chain[1:].view(np.int64)) else None
+_STICKY = -200
+"""A term this many binades below the other counts only by its sign."""
 
 
 def fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
+    """`rounding` is "rz", "rm", "rp", or "" for nearest even."""
     high, low = two_product(x, y)
-    total, error = two_sum(c, high)
-    # Rounding the tail to odd makes the last addition the only rounding that counts (Boldo and Melquiond).
-    result, excess = two_sum(total, sum_to_odd(error, low))
+    result, excess = _three_sum(c, high, low)
     if rounding:
         result = direct(result, np.sign(excess), rounding)
-    size = np.abs(high)
     # Those steps are exact only well inside the range, and do not sign a zero.
-    in_range = (size > 1e-250) & (np.abs(result) > 1e-250) & np.isfinite(excess)
-    if not in_range.all():
-        result[~in_range] = _fma_at_the_edges(x[~in_range], y[~in_range], c[~in_range], rounding)
+    edge = ~((np.abs(high) > 1e-250) & (np.abs(result) > 1e-250) & np.isfinite(excess))
+    if edge.any():
+        result[edge] = _fma_at_the_edges(x[edge], y[edge], c[edge], rounding)
     return result
+
+
+def _three_sum(c: Array, high: Array, low: Array) -> tuple[Array, Array]:
+    """The nearest sum, and a number with the sign of what that leaves."""
+    total, error = two_sum(c, high)
+    # Rounding the tail to odd makes the last addition the only rounding that counts (Boldo and Melquiond).
+    return two_sum(total, sum_to_odd(error, low))
 
 
 def two_sum(x: Array, y: Array) -> tuple[Array, Array]:
@@ -90,9 +71,26 @@ def _fma_at_the_edges(x: Array, y: Array, c: Array, rounding: str) -> Array:
     product = np.where(finite & ~np.isfinite(c), 0.0, x * y)
     result = -(-product - c) if rounding == "rm" else product + c
     result = pass_nans(result, x, c, y)  # as on an H200, B's NaN beats C's, which beats A's
-    for at in np.flatnonzero(finite & np.isfinite(c) & (x != 0) & (y != 0)):
-        result[at] = _round(Fraction(x[at]) * Fraction(y[at]) + Fraction(c[at]), rounding)
+    if (extreme := finite & np.isfinite(c) & (x != 0) & (y != 0)).any():
+        result[extreme] = _rescaled_fma(x[extreme], y[extreme], c[extreme], rounding)
     return result
+
+
+def _rescaled_fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
+    """For any finite operands with a product that is not zero: sums near 1, then scales back."""
+    (x, x_exponent), (y, y_exponent), (c, c_exponent) = np.frexp(x), np.frexp(y), np.frexp(c)
+    exponent = x_exponent + y_exponent
+    top = np.where(c == 0, exponent, np.maximum(exponent, c_exponent))
+    x, c = np.ldexp(x, np.maximum(exponent - top, _STICKY)), np.ldexp(c, np.maximum(c_exponent - top, _STICKY))
+    nearest, excess = _three_sum(c, *two_product(x, y))
+    result = np.ldexp(nearest, top)
+    lost = nearest - np.ldexp(result, -top)  # to a subnormal's fewer bits, or to overflow
+    if rounding:
+        result = direct(result, np.sign(np.where(lost == 0, excess, lost)), rounding)
+        return np.where(nearest == 0, -0.0 if rounding == "rm" else 0.0, result)
+    # What looked like a tie between two subnormals is none if the first rounding left something.
+    beyond_tie = (np.abs(lost) == np.ldexp(1.0, -1075 - top)) & (lost * excess > 0)
+    return np.where(beyond_tie, np.nextafter(result, lost * np.inf), result)
 
 
 def pass_nans(result: Array, *operands: Array) -> Array:
@@ -104,18 +102,3 @@ def pass_nans(result: Array, *operands: Array) -> Array:
     for operand in operands:
         result = np.where(np.isnan(operand), (operand.view(np.uint64) | _QUIET).view(np.float64), result)
     return result
-
-
-def _round(exact: Fraction, rounding: str) -> float:
-    if exact == 0:
-        return -0.0 if rounding == "rm" else 0.0
-    sign = 1 if exact > 0 else -1
-    try:
-        nearest = float(exact)
-    except OverflowError:
-        nearest = sign * math.inf
-    if not rounding:
-        return nearest
-    nearest = min(max(nearest, -sys.float_info.max), sys.float_info.max)
-    excess = exact - Fraction(nearest)
-    return float(direct(np.array(nearest), np.array((excess > 0) - (excess < 0)), rounding))

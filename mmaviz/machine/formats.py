@@ -8,6 +8,9 @@ from mmaviz.arrays import Array, frozen
 from mmaviz.errors import Error
 from mmaviz.isa.types import F16, F32, F64, TF32, ElementType
 
+_IN_CACHE = 1 << 13
+"""Elements whose many temporaries stay in the processor's cache."""
+
 
 @cache
 def unsigned(bits: int) -> np.dtype[np.unsignedinteger]:
@@ -46,8 +49,11 @@ def unpack_padded(memory: Array, bits: int, low: int = 0) -> Array:
 def decode(patterns: Array, dtype: ElementType) -> Array:
     """Exact values, as a tensor core reads them: float32, float64 for f64, or int64."""
     if not dtype.is_float:
-        sign = (dtype.signed and dtype.bits < 64) << (dtype.bits - 1)
-        return (patterns.astype(np.int64) ^ sign) - sign
+        values = patterns.astype(np.int64)
+        if dtype.signed and dtype.bits < 64:
+            values ^= 1 << dtype.bits - 1
+            values -= 1 << dtype.bits - 1
+        return values
     if dtype.bits < 32:
         return _values(dtype).take(patterns.astype(np.intp, copy=False))
     words = patterns.astype(unsigned(dtype.bits), copy=False)
@@ -63,7 +69,12 @@ def encode(values: Array, dtype: ElementType) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         if dtype in (F16, F32, TF32, F64):
             return values.astype(f"<f{dtype.bits // 8}").view(unsigned(dtype.bits))
-        return _encode_small_floats(values.astype(np.float64), dtype)
+        patterns = np.empty(values.shape, unsigned(dtype.bits))
+        source, target = values.reshape(-1), patterns.reshape(-1)
+        for start in range(0, values.size, _IN_CACHE):
+            part = slice(start, start + _IN_CACHE)
+            target[part] = _encode_small_floats(source[part].astype(np.float64), dtype)
+        return patterns
 
 
 def integer_range(dtype: ElementType) -> tuple[int, int]:
@@ -99,7 +110,7 @@ def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
             raise Error(f"{dtype} holds values from {low:g} to {high:g}, not {values[lost].flat[0]:g}.")
     code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, largest + 1)).astype(np.int64)
     signed_code: Array = code | (np.signbit(values) & dtype.signed).astype(np.int64) << sign_bit
-    return (signed_code << dtype.unused).astype(unsigned(dtype.bits))
+    return signed_code << dtype.unused
 
 
 @cache

@@ -41,9 +41,9 @@ def arithmetic(form: Mma, arch: int) -> Arithmetic:
         overflow = "clamped once at the end" if form.satfinite else "wrapped to 32 bits"
         return Arithmetic(partial(_integer_dot, form), f"an exact sum, {overflow}", on_hopper)
     if form.a is F64:
-        from mmaviz.machine import fma64
+        from mmaviz.machine import fma_chain
 
-        return Arithmetic(partial(fma64.dot, rounding=form.rounding), "a chain of fused multiply-adds", on_hopper)
+        return Arithmetic(partial(fma_chain.dot, rounding=form.rounding), "a chain of fused multiply-adds", on_hopper)
     if form.has_quad_pairs and arch >= 80:
         description = "ordinary f32 additions, as the compiler expands this form"
         return Arithmetic(partial(_expanded_quad_pair, form.d), description, "measured" if arch == 90 else "modelled")
@@ -98,19 +98,31 @@ def multiply(form: Mma, arch: int, matrices: Mapping[str, Array], immediates: Ma
     scales = _scale_factors(form, matrices)
     d = np.empty(c.shape, formats.unsigned(form.d.bits))
     dot = arithmetic(form, arch).dot
-    chunk = _PRODUCTS_IN_CACHE // (form.m * form.n * min(form.k, 16))
+    chunk = _PRODUCTS_IN_CACHE // (form.m * form.n * min(form.k, 16 if form.a.is_float else 32))
     chunk = chunk if chunk >= _SHORTEST_LOOP else 1
     with np.errstate(all="ignore"):
         for start in range(0, len(d), chunk):
             part = slice(start, start + chunk)
-            columns = formats.decode(np.ascontiguousarray(b[part].transpose(1, 2, 0)), form.b)[:, None]
-            if kept is not None:
-                columns = np.take_along_axis(columns, kept[part].T[:, :, None], axis=0)
-            rows = formats.decode(np.ascontiguousarray(a[part].T), form.a)[:, :, None]
-            addend = formats.decode(np.ascontiguousarray(c[part].transpose(1, 2, 0)), form.c)
+            rows, addend = _values(a[part].T[:, :, None], form.a), _values(c[part].transpose(1, 2, 0), form.c)
+            if kept is None:
+                columns = _values(b[part].transpose(1, 2, 0)[:, None], form.b)
+            else:
+                columns = _kept_rows(formats.decode(b[part], form.b), kept[part])
             total = dot(rows, columns, addend, *(each[..., part] for each in scales))
             d[part] = _result_patterns(total, form.d).transpose(2, 0, 1)
     return d.reshape(matrices["c"].shape)
+
+
+def _values(patterns: Array, dtype: ElementType) -> Array:
+    """Integers keep their order in memory, which is the one that BLAS wants."""
+    return formats.decode(np.ascontiguousarray(patterns) if dtype.is_float else patterns, dtype)
+
+
+def _kept_rows(b: Array, kept: Array) -> Array:
+    """[stored k, m, n, batch] from b[batch, k, n] and kept[batch, m, stored k]."""
+    batch, k, n = b.shape
+    rows = b.reshape(-1, n).take(kept + k * np.arange(batch)[:, None, None], axis=0).transpose(2, 1, 3, 0)
+    return np.ascontiguousarray(rows) if b.dtype.kind == "f" else rows
 
 
 def _scale_factors(form: Mma, matrices: Mapping[str, Array]) -> tuple[Array, ...]:
@@ -132,17 +144,16 @@ def _result_patterns(values: Array, dtype: ElementType) -> Array:
 
 
 def _integer_dot(form: Mma, a: Array, b: Array, c: Array) -> Array:
-    # float32 is exact here (no sum reaches 2**24) and runs through BLAS.
     if form.sparse:
-        total = (a * b).sum(axis=0)
+        total = np.einsum("kmnb,kmnb->mnb", a, b)
     else:
-        rows, columns = (
-            a[:, :, 0].T.astype(np.float32, order="C"),
-            b[:, 0].transpose(2, 0, 1).astype(np.float32, order="C"),
-        )
-        total = (rows @ columns).transpose(1, 2, 0).astype(np.int64)
-    if form.bit_op == "xor":
-        total = a.sum(axis=0) + b.sum(axis=0) - 2 * total
+        # float32 is exact here (no sum reaches 2**24) and runs through BLAS.
+        rows, columns = a[:, :, 0].T.astype(np.float32), b[:, 0].transpose(2, 0, 1).astype(np.float32)
+        if form.bit_op == "xor":  # as numbers, x ^ y is x (1 - 2 y) + y
+            products = rows @ (1 - 2 * columns) + columns.sum(axis=1, keepdims=True)
+        else:
+            products = rows @ columns
+        total = products.transpose(1, 2, 0).astype(np.int64)
     exact: Array = total + c
     result = exact.clip(-(1 << 31), (1 << 31) - 1) if form.satfinite else exact.astype(np.int32)
     return report(Addition("sum", Products(a, b), (c,), result, f"{'clamped' if form.satfinite else 'wrapped'} to s32"))

@@ -1,23 +1,29 @@
 """Between a sparse A's metadata and the columns that it keeps."""
 
+from functools import cache
+
 import numpy as np
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.mma import Mma
-from mmaviz.isa.tcgen05 import Tcgen05Mma
 
 
 def kept_columns(form: Mma, nibbles: Array) -> Array:
-    """[..., row, stored k] from [..., row, chunk]. A nibble is two 2-bit indices, the low one first."""
-    indices = np.stack([nibbles & 3, nibbles >> 2], axis=-1).astype(np.intp)
+    """[..., row, stored k] from [..., row, chunk]."""
     _check(form, nibbles)
-    if form.chunk == 2:  # an index counts halves of a tf32
-        within = indices[..., :1] // 2
-    else:  # it counts pairs of 4-bit elements
-        pair = form.chunk // 4
-        within = (indices[..., None] * pair + np.arange(pair)).reshape(*nibbles.shape, -1)
-    return np.asarray(within + np.arange(nibbles.shape[-1])[:, None] * form.chunk).reshape(*nibbles.shape[:-1], -1)
+    columns = _kept_within(form.chunk).take(nibbles, axis=0).reshape(*nibbles.shape[:-1], -1)
+    return np.asarray(columns + np.arange(columns.shape[-1]) // (form.chunk // 2) * form.chunk)
+
+
+@cache
+def _kept_within(chunk: int) -> Array:
+    """[nibble, kept element]: its column in the chunk. A nibble is two 2-bit indices, the low one first."""
+    indices = np.arange(16)[:, None] >> np.array([0, 2]) & 3
+    if chunk == 2:  # an index counts halves of a tf32
+        return np.asarray(indices[:, :1] // 2)
+    pair = chunk // 4  # of 4-bit elements it counts pairs
+    return np.asarray(indices[..., None] * pair + np.arange(pair)).reshape(16, -1)
 
 
 def metadata_for(form: Mma, wanted: Array) -> Array:
@@ -47,7 +53,7 @@ def _undefined(form: Mma, nibbles: Array) -> tuple[Array, str]:
         return (nibbles != 4) & (nibbles != 14), "tf32 takes only 0x4 and 0xe"
     if form.sparse != "sp":
         return nibbles & 3 >= nibbles >> 2, "with ordered metadata its low index must be the smaller"
-    if isinstance(form, Tcgen05Mma):
+    if form.kind:  # only tcgen05.mma has both a kind and plain .sp
         return (nibbles & 3 >= nibbles >> 2) & (nibbles != 6), "tcgen05 needs the low index to be the smaller, or 0x6"
     return nibbles & 3 == nibbles >> 2, "its two indices must differ"
 

@@ -70,3 +70,31 @@ def test_any_finite_operands(x, y, c, mode):
         expected = fma(x, y, expected, mode)
     d = mmaviz.instruction(f"mma.m8n8k4.f64.{mode}").multiply(np.full((8, 4), x), np.full((4, 8), y), c)
     assert d[0, 0].hex() == expected.hex()
+
+
+TINY, LARGEST = 2.0**-1074, sys.float_info.max
+ALMOST_1 = (1 - 2.0**-30, 1 + 2.0**-30)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("x", "y", "c"),
+    [
+        (ALMOST_1[0] * 2.0**-53, ALMOST_1[1], 1 + 2.0**-52),  # just short of a tie
+        (ALMOST_1[0] * 2.0**-537, ALMOST_1[1] * 2.0**-538, TINY),  # the same, between two subnormals
+        (2.0**-537, 2.0**-538, TINY),  # a true tie there
+        (-TINY, TINY, TINY),
+        (2.0**512 - 2.0**470, 2.0**512 - 2.0**470, 0.0),  # the factors' upper halves overflow, the product does not
+        (LARGEST, 2.0, -LARGEST),
+    ],
+)
+def test_ties_and_the_ends_of_the_range(x, y, c, mode):
+    a = np.zeros((8, 4))
+    a[:, 3] = x
+    check(a, np.full((4, 8), y), np.full((8, 8), c), mode)
+
+
+def test_a_batch_gives_what_its_products_give_alone():
+    rng, instruction = np.random.default_rng(2), mmaviz.instruction("mma.m16n8k16.f64")
+    a, b, c = (rng.standard_normal((6, *shape)) for shape in ((16, 16), (16, 8), (16, 8)))
+    assert instruction.multiply(a, b, c).tobytes() == np.stack([*map(instruction.multiply, a, b, c)]).tobytes()
