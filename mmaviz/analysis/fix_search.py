@@ -1,51 +1,66 @@
 """Searches for the layouts that take the most conflicts out of all the accesses of a tile."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from mmaviz.analysis.fixes import Fix, Ranking
+from mmaviz.analysis.fixes import Fix, Ranking, batched, total_cost
 from mmaviz.analysis.guess import swizzles, vector_length
-from mmaviz.analysis.xor_solver import solve_xor
 from mmaviz.arrays import Array, distinct
 from mmaviz.layout.swizzle import NO_SWIZZLE
-from mmaviz.machine.banks import CAPACITY, LINE, WORD, Access, count_wavefronts
+from mmaviz.machine.banks import CAPACITY, LINE, WORD, Access, narrowest_phase, phase_costs
 from mmaviz.machine.trace import Tile
 from mmaviz.words import count
 
 _MOST_OF_A_KIND = 4
 
 
-def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int) -> Ranking:
+class Limit(NamedTuple):
+    """What another user of the tile asks of its layout."""
+
+    allows: Callable[[Fix], bool]
+    reason: str
+    piece: int = 0
+    """Bytes that a swizzle must keep together."""
+
+
+def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int, limits: Sequence[Limit] = ()) -> Ranking:
     """The best swizzles and paddings, each better than the tile as it is. Fewest wavefronts first, then least
     memory, then those that hardware knows.
     """
-    now, ideal = sum(access.wavefronts for access in accesses), sum(access.ideal for access in accesses)
+    batches = batched(accesses)
+    now, ideal = total_cost(batches)
     if now == ideal:
         return Ranking()
-    vector, old = _vector(tile, accesses), tile.layout.swizzle
+    vector, old = _vector(tile, batches), tile.layout.swizzle
     if old and 1 << old.base < vector:
         return Ranking(note=f"No fix is offered: the tile's {old} splits the vectors that are moved.")
     room = (CAPACITY[arch] * 1024 - tile.base) * 8 // tile.dtype.bits
+    tried: list[Fix] = []
 
     def best(options: list[Fix], below: int) -> list[Fix]:
-        better = [fix for fix in _costed(options, accesses) if fix.wavefronts < below]
+        tried.extend(better := [fix for fix in _costed(tile, options, batches) if fix.wavefronts < below])
+        better = [fix for fix in better if all(limit.allows(fix) for limit in limits)]
         costs = sorted(fix.wavefronts for fix in better)[:_MOST_OF_A_KIND]
         ranked = sorted((fix for fix in better if fix.wavefronts <= costs[-1]), key=_rank)
-        checked = (fix for fix in ranked if fix.layout.span <= room and _holds(fix, accesses))
+        checked = (fix for fix in ranked if fix.layout.span <= room and _holds(fix, batches))
         return list(islice(checked, _MOST_OF_A_KIND))
 
     reach = (tile.layout.span - 1).bit_length()
     named = [each for each in swizzles(vector, tile.dtype) if each.base + each.shift + each.bits <= reach]
     fixes = best([Fix(tile, swizzle) for swizzle in (NO_SWIZZLE, *named)], now)
     if (least := fixes[0].wavefronts if fixes else now) > ideal:
-        fixes += best(_solved(tile, accesses, vector), least)[:1]
-    paddings = _paddings(tile, vector)[1:]
-    fixes += best(paddings, now)
+        piece = max([vector * tile.dtype.bits // 8, *(limit.piece for limit in limits)])
+        fixes += best(_solved(tile, accesses, piece), least)[:1]
+    fixes += best(_paddings(tile, vector)[1:], now)
     fixes = [replace(fix, before=now, ideal=ideal) for fix in sorted(fixes, key=_rank)]
-    if not fixes and any(fix.wavefronts < now for fix in _costed(paddings, accesses)):
+    missed = [fix for fix in tried if not fixes or fix.wavefronts < fixes[0].wavefronts]
+    if note := _ruled_out(missed, limits):
+        return Ranking(tuple(fixes), note)
+    if not fixes and any(fix.padding for fix in missed):
         return Ranking(
             note=f"No swizzle helps, and a padding that does would pass the {CAPACITY[arch]} KiB of a block."
         )
@@ -54,7 +69,8 @@ def find_fixes(tile: Tile, accesses: Sequence[Access], arch: int) -> Ranking:
 
 def pitch_sweep(tile: Tile, accesses: Sequence[Access]) -> list[Fix]:
     """The tile with no swizzle, at its own pitch and at each that keeps vectors aligned, until the banks repeat."""
-    return _costed(_paddings(tile, _vector(tile, accesses)), accesses)
+    batches = batched(accesses)
+    return _costed(tile, _paddings(tile, _vector(tile, batches)), batches)
 
 
 def _rank(fix: Fix) -> tuple[int, int, bool]:
@@ -72,20 +88,41 @@ def _paddings(tile: Tile, vector: int) -> list[Fix]:
     return [Fix(tile, padding=padding) for padding in range(0, LINE * 8 // tile.dtype.bits + 1, vector)]
 
 
-def _solved(tile: Tile, accesses: Sequence[Access], vector: int) -> list[Fix]:
+def _solved(tile: Tile, accesses: Sequence[Access], piece: int) -> list[Fix]:
+    from mmaviz.analysis.xor_solver import solve_xor
+
     plain = [Fix(tile).addresses(access) - tile.base for access in accesses]
-    solutions = solve_xor(accesses, plain, vector * tile.dtype.bits // 8)
+    solutions = solve_xor(accesses, plain, piece)
     return [Fix(tile, each.rescaled(4 - tile.dtype.bits.bit_length())) for each in solutions]
 
 
-def _costed(options: list[Fix], accesses: Sequence[Access]) -> list[Fix]:
+def _costed(tile: Tile, options: list[Fix], batches: Sequence[Access]) -> list[Fix]:
     totals = np.zeros(len(options), int)
-    for access in accesses if options else ():
-        totals += count_wavefronts(access.form, np.stack([fix.addresses(access) for fix in options]), access.active)
+    for batch in batches if options else ():
+        totals += _wavefronts_under(options, tile, batch)
     return [replace(fix, wavefronts=int(total)) for fix, total in zip(options, totals, strict=True)]
 
 
-def _holds(fix: Fix, accesses: Sequence[Access]) -> bool:
+def _wavefronts_under(options: list[Fix], tile: Tile, batch: Access) -> list[int]:
+    """A relocation leaves every lane in its phase, so an option costs only a tally of each phase's banks."""
+    bits, unit = tile.dtype.bits, max(WORD, batch.form.width)
+    # Where two phases pair up, the first has the wavefronts of both.
+    is_served = phase_costs(batch.form, batch.addresses, batch.active) > 0
+    phases = (np.cumsum(is_served) - 1).repeat(narrowest_phase(batch.form))[batch.active.ravel()]
+    phases, places = np.divmod(distinct(phases << 32 | batch.addresses[batch.active] - tile.base), 1 << 32)
+    offsets, within = np.divmod(places * 8, bits)
+    offsets, within = tile.layout.swizzle(offsets), within + tile.base * 8
+    banks, total, found = LINE // unit, int(is_served.sum()), []
+    for fix in options:
+        pieces, own = (fix.from_unswizzled(offsets) * bits + within) // (8 * unit), phases
+        if batch.form.width < WORD:  # lanes in one word are served together
+            own, pieces = np.divmod(distinct(phases << 32 | pieces), 1 << 32)
+        tally = np.bincount((pieces & banks - 1) * total + own, minlength=banks * total)
+        found.append(int(tally.reshape(banks, total).max(axis=0).sum()))
+    return found
+
+
+def _holds(fix: Fix, batches: Sequence[Access]) -> bool:
     """Runs the accesses on the relocated tile: each must be aligned, find its elements and cost what was counted."""
     tile, wavefronts = fix.tile, 0
     if len(distinct(fix.layout.offsets)) < fix.layout.offsets.size:
@@ -95,19 +132,28 @@ def _holds(fix: Fix, accesses: Sequence[Access]) -> bool:
     before[tile.layout.offsets] = after[fix.layout.offsets] = np.arange(tile.layout.offsets.size).reshape(
         tile.layout.shape
     )
-    for access in accesses:
+    for access in batches:
         moved = Access(access.form, fix.addresses(access) * access.active, access.active)
         if (moved.addresses % access.form.width).any():
             return False
         if not np.array_equal(_found(before, tile, access), _found(after, tile, moved)):
             return False
-        wavefronts += moved.wavefronts
+        wavefronts += total_cost([moved])[0]
     return wavefronts == fix.wavefronts
 
 
 def _found(memory: Array, tile: Tile, access: Access) -> Array:
     starts = (access.addresses[access.active] - tile.base) * 8 // tile.dtype.bits
     return np.asarray(memory.take(starts[:, None] + np.arange(vector_length(access.form, tile.dtype)), mode="clip"))
+
+
+def _ruled_out(missed: list[Fix], limits: Sequence[Limit]) -> str:
+    """Of the best fix that is not offered, if a limit is the cause."""
+    for fix in sorted(missed, key=lambda fix: fix.wavefronts)[:1]:
+        for limit in limits:
+            if not limit.allows(fix):
+                return f"“{fix.title}” would take {count(fix.wavefronts, 'wavefront')}, but {limit.reason}."
+    return ""
 
 
 def _shortfall(fixes: list[Fix], ideal: int, accesses: Sequence[Access]) -> str:

@@ -1,6 +1,7 @@
 """A new layout for a tile: what it costs, what hardware calls it, and the formulas that follow it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,11 +9,12 @@ import numpy as np
 from msgspec import Struct
 
 from mmaviz.arrays import Array
+from mmaviz.isa.moves import LaneMove, SharedMove
 from mmaviz.layout.formula import affine_formula, grouped
 from mmaviz.layout.swizzle import NO_SWIZZLE, AnySwizzle, XorSwizzle
 from mmaviz.layout.tile import TileLayout
-from mmaviz.machine.banks import Access
-from mmaviz.machine.trace import MoveStep, Tile, Trace
+from mmaviz.machine.banks import Access, phase_costs
+from mmaviz.machine.trace import MoveStep, Step, Tile, Trace
 from mmaviz.notation.cute import write_tile_layout
 from mmaviz.words import plain
 
@@ -31,21 +33,27 @@ class Fix(Struct, frozen=True, dict=True):
     """Of all the accesses together, as are `before` and `ideal`."""
     before: int = 0
     ideal: int = 0
+    strides: TileLayout | None = None
+    """The tile's layout, where the tile has it only as a table."""
+
+    @property
+    def old(self) -> TileLayout:
+        return self.strides or self.tile.layout
 
     @cached_property
     def layout(self) -> TileLayout:
-        old = self.tile.layout
+        old = self.old
         return replace(old.with_pitch((old.pitch or 0) + self.padding) if self.padding else old, swizzle=self.swizzle)
 
     @property
     def growth(self) -> float:
-        return self.layout.span / self.tile.layout.span - 1
+        return self.layout.span / self.old.span - 1
 
     @property
     def title(self) -> str:
         cost = f" (+{max(self.growth, 0.01):.0%})" * (self.growth > 0)
         if self.padding:
-            return f"Pad {'columns' if self.tile.layout.by_columns else 'rows'} by {self.padding}{cost}"
+            return f"Pad {'columns' if self.old.by_columns else 'rows'} by {self.padding}{cost}"
         if isinstance(self.swizzle, XorSwizzle):
             return f"Apply a custom XOR{cost}"
         return f"Apply {self.swizzle}{cost}" if self.swizzle else "Remove the swizzle"
@@ -67,11 +75,15 @@ class Fix(Struct, frozen=True, dict=True):
 
     def relocate(self, offsets: Array) -> Array:
         """New element offsets for old ones."""
-        linear = self.tile.layout.swizzle(offsets)
-        return self.swizzle(linear + linear // (self.tile.layout.pitch or 1) * self.padding)
+        return self.from_unswizzled(self.old.swizzle(offsets))
+
+    def from_unswizzled(self, offsets: Array) -> Array:
+        """New element offsets for those that the tile would have without its swizzle."""
+        padded = offsets + offsets // (self.old.pitch or 1) * self.padding if self.padding else offsets
+        return self.swizzle(padded) if self.swizzle else padded
 
     def addresses(self, access: Access) -> Array:
-        """[lane]: where the access finds the same elements afterwards."""
+        """[..., lane]: where the access finds the same elements afterwards."""
         bits = self.tile.dtype.bits
         offsets, within = np.divmod((access.addresses - self.tile.base) * access.active * 8, bits)
         return np.asarray(self.tile.base + (self.relocate(offsets) * bits + within) // 8)
@@ -83,14 +95,12 @@ class Fix(Struct, frozen=True, dict=True):
         """
         formula = bare(formula)
         shift = self.tile.dtype.bits.bit_length() - unit_bits.bit_length()
-        old, new = (each.rescaled(shift) for each in (self.tile.layout.swizzle, self.swizzle))
+        old, new = (each.rescaled(shift) for each in (self.old.swizzle, self.swizzle))
         if old:
             values = None if values is None else old(values)
             formula = _short(values) or old.formula(formula)
         if self.padding:
-            pitch, padding = (
-                size * self.tile.dtype.bits // unit_bits for size in (self.tile.layout.pitch or 1, self.padding)
-            )
+            pitch, padding = (size * self.tile.dtype.bits // unit_bits for size in (self.old.pitch or 1, self.padding))
             values = None if values is None else values + values // pitch * padding
             formula = _short(values) or f"{grouped(formula)} + {grouped(formula)} / {pitch} * {padding}"
         return new.formula(formula)
@@ -142,26 +152,51 @@ def describe_mode(mode: str | None) -> str:
     return f"equals {mode}" if mode else "no TMA or wgmma mode"
 
 
+def users_of(trace: Trace, tile: Tile) -> dict[int, Step]:
+    """The steps that take the tile as a whole, such as copies and multiplies, by their index in the trace."""
+    return {at: step for at, step in enumerate(trace.steps) if any(own.tile is tile for own in step.stored.values())}
+
+
 def moves_of(trace: Trace, tile: Tile) -> dict[int, MoveStep]:
-    """The tile's loads and stores, by their index in the trace."""
-    return {at: step for at, step in enumerate(trace.steps) if isinstance(step, MoveStep) and step.tile is tile}
+    """The steps in which each lane gives an address in the tile, by their index in the trace."""
+    moves = {at: step for at, step in enumerate(trace.steps) if isinstance(step, MoveStep) and step.tile is tile}
+    copies = {at: _as_store(step, tile) for at, step in users_of(trace, tile).items()}
+    return dict(sorted((moves | {at: step for at, step in copies.items() if step}).items()))
+
+
+def _as_store(step: Step, tile: Tile) -> MoveStep | None:
+    """The shared side of a cp.async is addressed as a store of the same width is."""
+    target = step.stored.get("d")
+    if target is None or target.lanes is None:
+        return None
+    size, first = tile.dtype.bits // 8, target.slots[:, 0]
+    form = LaneMove(store=True, type_name="b32", vector=target.slots.shape[1] * size // 4, targets=step.form.targets)
+    return MoveStep(form=step.form, registers={}, access=Access(form, first.clip(0) * size, first >= 0), tile=tile)
 
 
 def accesses_of(trace: Trace, tile: Tile) -> list[Access]:
-    """Over the whole range of any free names."""
-    return [access for step in moves_of(trace, tile).values() for access in step.variants or (step.access,)]
+    """Those whose wavefronts a scene counts, over the whole range of any free names."""
+    steps = (step for step in trace.steps if isinstance(step, MoveStep) and step.tile is tile)
+    return [access for step in steps for access in step.variants or (step.access,)]
+
+
+def batched(accesses: Iterable[Access]) -> list[Access]:
+    """One for each form, whose arrays are [access, lane]."""
+    groups: dict[SharedMove, list[Access]] = {}
+    for access in accesses:
+        groups.setdefault(access.form, []).append(access)
+    return [
+        Access(form, np.stack([each.addresses for each in own]), np.stack([each.active for each in own]))
+        for form, own in groups.items()
+    ]
+
+
+def total_cost(batches: Iterable[Access]) -> tuple[int, int]:
+    """The wavefronts, and how many would do."""
+    costs = [phase_costs(each.form, each.addresses, each.active) for each in batches]
+    return sum(int(each.sum()) for each in costs), sum(int(np.count_nonzero(each)) for each in costs)
 
 
 def has_conflicts(step: MoveStep) -> bool:
-    return any(access.conflicts for access in step.variants or (step.access,))
-
-
-def why_fixed_in_place(trace: Trace, tile: Tile) -> str | None:
-    """A descriptor or a copy that uses the tile would not follow a new layout."""
-    for at, step in enumerate(trace.steps):
-        if any(stored.tile is tile for stored in step.stored.values()):
-            return (
-                f"No fix is searched for: step {at + 1}, {step.form.short_name}, also uses tile {tile.name} "
-                "and would not follow a new layout."
-            )
-    return None
+    wavefronts, ideal = total_cost(batched(step.variants or (step.access,)))
+    return wavefronts > ideal

@@ -23,14 +23,16 @@ def formula(table: Array, names: Sequence[str], tile: TileLayout | None = None) 
         return found
     linear = _xor_formula(table, names) or _padded_xor_formula(table, names)
     tile = tile or (None if linear else tile_of(table))
-    return min(filter(None, [linear, _strided_formula(tile, names) if tile else None]), key=len, default=None)
+    strided = tile.swizzle.formula(strided_formula(tile, names)) if tile else None
+    return min(filter(None, [linear, strided]), key=len, default=None)
 
 
 def _field(name: str, divisor: int, modulus: int | None, factor: int) -> str:
     return name + f" / {divisor}" * (divisor > 1) + f" % {modulus}" * bool(modulus) + f" * {factor}" * (factor != 1)
 
 
-def _strided_formula(tile: TileLayout, names: Sequence[str]) -> str:
+def strided_formula(tile: TileLayout, names: Sequence[str]) -> str:
+    """Without the tile's swizzle."""
     terms = []
     for name, mode, whole in zip(names, (tile.rows, tile.columns), tile.shape, strict=True):
         below = 1
@@ -38,7 +40,7 @@ def _strided_formula(tile: TileLayout, names: Sequence[str]) -> str:
             if size > 1 and stride:
                 terms.append(_field(name, below, size if below * size < whole else None, stride))
             below *= size
-    return tile.swizzle.formula(" + ".join(terms + [str(tile.start)] * bool(tile.start)) or "0")
+    return " + ".join(terms + [str(tile.start)] * bool(tile.start)) or "0"
 
 
 def _xor_formula(table: Array, names: Sequence[str]) -> str | None:

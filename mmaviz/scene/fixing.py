@@ -1,28 +1,19 @@
-"""Offers a scene its fixes, having run each, and writes out the code for one that was applied."""
+"""Offers a scene its fixes, having run each, and applies one."""
+
+from dataclasses import replace as replace_field
 
 import numpy as np
+from msgspec.structs import replace
 
 from mmaviz.analysis.fix_search import find_fixes
-from mmaviz.analysis.fixes import (
-    Fix,
-    Ranking,
-    accesses_of,
-    bare,
-    cute_layout,
-    describe_mode,
-    hardware_mode,
-    has_conflicts,
-    moves_of,
-    why_fixed_in_place,
-)
+from mmaviz.analysis.fixes import Fix, Ranking, accesses_of, batched, has_conflicts, total_cost, users_of
+from mmaviz.arrays import Array
 from mmaviz.errors import Error
-from mmaviz.layout.formula import grouped
-from mmaviz.machine.trace import MoveStep, Tile
-from mmaviz.scene.addresses import formula_keys
+from mmaviz.layout.tile import TableLayout
+from mmaviz.machine.trace import MoveStep, Tile, Trace
+from mmaviz.scene import edits
 from mmaviz.scene.build import Run, build
-from mmaviz.scene.edits import with_fix
 from mmaviz.scene.schema import Document
-from mmaviz.scene.variables import expression
 
 
 def tile_to_fix(run: Run, step: int | None) -> Tile | None:
@@ -37,12 +28,22 @@ def tile_to_fix(run: Run, step: int | None) -> Tile | None:
 
 def scene_fixes(document: Document, run: Run, tile: Tile) -> Ranking:
     """Those under which the whole scene still runs, moves the same elements and costs what was counted."""
+    from mmaviz.notation.strides import tile_of
+    from mmaviz.scene.fix_limits import limits_of
+
     accesses = accesses_of(run.trace, tile)
-    if not any(access.conflicts for access in accesses):
+    wavefronts, ideal = total_cost(batched(accesses))
+    if wavefronts == ideal:
         return Ranking()
-    if reason := why_fixed_in_place(run.trace, tile):
-        return Ranking(note=reason)
-    found = find_fixes(tile, accesses, run.trace.arch)
+    try:
+        limits = limits_of(run.trace, tile)
+    except Error as error:
+        return Ranking(note=str(error))
+    strides = tile_of(tile.layout.offsets) if isinstance(tile.layout, TableLayout) else tile.layout
+    if strides is None:
+        return Ranking(note=f"No fix is searched for: no strides and swizzle describe tile {tile.name}.")
+    found = find_fixes(replace_field(tile, layout=strides), accesses, run.trace.arch, limits)
+    found = replace(found, fixes=tuple(replace(fix, tile=tile, strides=strides) for fix in found.fixes))
     faults = [_fault(document, run, fix) for fix in found.fixes]
     fixes = tuple(fix for fix, fault in zip(found.fixes, faults, strict=True) if not fault)
     if faults and faults[0] and not (fixes and fixes[0].wavefronts == found.fixes[0].wavefronts):
@@ -55,54 +56,30 @@ def _fault(document: Document, run: Run, fix: Fix) -> str | None:
         trace = build(with_fix(document, run, fix)).trace
     except Error as error:
         return str(error)
-    before, after = (moves_of(each, each.tiles[fix.tile.name]) for each in (run.trace, trace))
-    if before.keys() != after.keys() or not all(
-        np.array_equal(before[at].held.elements, after[at].held.elements) for at in before
-    ):
+    if not all(map(np.array_equal, _moved(run.trace), _moved(trace))):
         return "It would move other elements."
-    if sum(access.wavefronts for access in accesses_of(trace, trace.tiles[fix.tile.name])) != fix.wavefronts:
+    if total_cost(batched(accesses_of(trace, trace.tiles[fix.tile.name])))[0] != fix.wavefronts:
         return "It costs more than was counted."
     return None
 
 
-def fixed_code(run: Run, tile: Tile) -> str:
-    """C for each load and store of the tile as it now is, for its other users, and its CuTe layout."""
-    layout, moves = tile.layout, moves_of(run.trace, tile)
-    lines = [f"auto swizzle = [](int i) {{ return {layout.swizzle.formula('i')}; }};"] if layout.swizzle else []
-    lines += [f"{_access_code(run, tile, at)}  // {step.form.short_name}" for at, step in moves.items()]
-    users = "any other access" if any(step.access.form.store for step in moves.values()) else "the writer"
-    lines.append(f"int index = {_element_index(tile, 'row', 'column')};  // {users}, in {tile.dtype} elements")
-    if layout.pitch and layout.pitch > layout.shape[not layout.by_columns]:
-        lines.append(
-            f"// Declare the tile with its padding: {tile.name}[{layout.shape[layout.by_columns]}][{layout.pitch}]"
-        )
-    cute = cute_layout(layout) or "no Swizzle<B,M,S> expresses this"
-    return "\n".join([*lines, f"// CuTe: {cute}; {describe_mode(hardware_mode(layout, tile.dtype.bits))}"])
+def _moved(trace: Trace) -> list[Array]:
+    held = [each.elements for step in trace.steps for each in step.registers.values()]
+    return held + [each.elements for step in trace.steps for each in step.stored.values()]
 
 
-def _access_code(run: Run, tile: Tile, at: int) -> str:
-    given = formula_keys(run.written[at])
-    texts = [bare(str(getattr(run.written[at], key))) for key in given]
-    if len(given) == 2:
-        return f"int index{at + 1} = {_element_index(tile, *texts)};"
-    if run.other and given == ("index",) and tile.layout.swizzle:
-        earlier = bare(expression(run.other.written[at].index or 0)[0])
-        if tile.layout.swizzle.formula(earlier) == texts[0]:
-            return f"int index{at + 1} = swizzle({earlier});"
-    return f"int {given[0]}{at + 1} = {texts[0]};"
+def with_fix(document: Document, run: Run, fix: Fix) -> Document:
+    """The tile relocated, with its formulas and its tensor maps following."""
+    document = edits.with_fix(document, run, fix)
+    for at in _tensor_copies(run, fix.tile):
+        document = edits.with_step(document, run, at, swizzle=fix.hardware_width)
+    return document
 
 
-def _element_index(tile: Tile, row: str, column: str) -> str:
-    layout, terms = tile.layout, []
-    for name, mode in ((grouped(row), layout.rows), (grouped(column), layout.columns)):
-        below = 1
-        for at, (size, stride) in enumerate(mode):
-            terms.append(
-                name
-                + f" / {below}" * (below > 1)
-                + f" % {size}" * (at + 1 < len(mode))
-                + f" * {stride}" * (stride != 1)
-            )
-            below *= size
-    offset = " + ".join(terms + [str(layout.start)] * bool(layout.start))
-    return f"swizzle({offset})" if layout.swizzle else offset
+def with_fix_compared(document: Document, run: Run, fix: Fix) -> Document:
+    """A comparison has no place for the swizzle that a tensor map had, so such a scene is shown alone."""
+    return (with_fix if _tensor_copies(run, fix.tile) else edits.with_fix_compared)(document, run, fix)
+
+
+def _tensor_copies(run: Run, tile: Tile) -> list[int]:
+    return [at for at in users_of(run.trace, tile) if run.written[at].box]

@@ -4,12 +4,18 @@ import random
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
-from mmaviz import Error, Scene, load_scene
+from mmaviz import Error, Scene, bank_access, load_scene
+from mmaviz.analysis.fix_search import pitch_sweep
+from mmaviz.isa.types import TYPES
+from mmaviz.layout.tile import TileLayout
+from mmaviz.machine.banks import Access
+from mmaviz.machine.trace import Tile
 from mmaviz.scene.build import build
-from mmaviz.scene.edits import with_fix
-from mmaviz.scene.fixing import fixed_code, scene_fixes
+from mmaviz.scene.fixed_code import fixed_code
+from mmaviz.scene.fixing import scene_fixes, with_fix
 from tests.scenes import document_of, names
 
 # Instruction, element type, bytes of an element, elements of a vector.
@@ -169,16 +175,97 @@ def test_a_case_with_no_cure_says_why(cli):
     assert "16-byte vectors must stay whole" in answer["note"]
 
 
-def test_a_tile_that_tma_writes_is_left_alone_for_that_reason():
-    steps = [
-        {"run": "tma.load.2d", "global": "G", "tile": "A", "box": [16, 64]},
-        {"run": "ldmatrix.x4", "tile": "A", "index": "lane % 16 * 64 + lane / 16 * 8"},
+def copied(copy, pitch, dtype="f16", **own):
+    """A 16-row tile that the copy fills, read down its columns."""
+    vector = {"f16": 8, "u8": 16}[dtype]
+    load = {"run": "ldmatrix.x4", "tile": "A", "index": f"lane % 16 * {pitch} + lane / 16 * {vector}"}
+    tiles = {"G": {"shape": [16, pitch], "dtype": dtype}, "A": own}
+    return Scene(tiles=tiles, steps=[*({"global": "G", "tile": "A", **each} for each in copy), load])
+
+
+def assert_same_loads(scene, fix, size=2):
+    keys = scene.fixed(fix).keys()
+    old, new = (build(document_of(each)).trace for each in (scene.keys(), keys))
+    assert (new.steps[-1].held.elements >= 0).all()
+    assert names(new, new.steps[-1].held.elements) == names(old, old.steps[-1].held.elements)
+    assert wavefronts([size * each for each in evaluate(keys["steps"][-1]["index"])], 16) == fix.wavefronts
+    return keys
+
+
+def note_of(scene):
+    run = build(document := document_of(scene.keys()))
+    return scene_fixes(document, run, run.trace.tiles["A"]).note
+
+
+@pytest.mark.parametrize(("width", "dtype", "size"), [(32, "f16", 2), (64, "f16", 2), (128, "f16", 2), (128, "u8", 1)])
+@pytest.mark.parametrize("is_declared", [False, True])
+def test_a_tile_that_tma_writes_gets_the_swizzle_of_its_rows(width, dtype, size, is_declared):
+    box = [16, width // size]
+    scene = copied([{"run": "tma.load.2d", "box": box}], box[1], dtype, **{"shape": box} if is_declared else {})
+    [fix] = scene.fixes()
+    assert fix.wavefronts == 4
+    assert assert_same_loads(scene, fix, size)["steps"][0]["swizzle"] == width
+    assert not scene.fixed(fix, compare=True).fixes()
+
+
+@pytest.mark.parametrize(
+    ("pitch", "own", "why"), [(128, {}, "only rows of 32, 64 or 128"), (64, {"base": 128}, "other elements")]
+)
+def test_tma_is_given_no_swizzle_that_it_would_lay_out_otherwise(pitch, own, why):
+    scene = copied([{"run": "tma.load.2d", "box": [16, pitch]}], pitch, **own)
+    assert not scene.fixes()
+    assert why in note_of(scene)
+
+
+def test_cp_async_follows_a_swizzle_and_a_padding():
+    places = [f"lane * 8 + {start}" for start in (0, 256)]
+    scene = copied([{"run": "cp.async.cg.16", "index": at, "global_index": at} for at in places], 32, shape=[16, 32])
+    fixes = scene.fixes()
+    assert {fix.title for fix in fixes if fix.wavefronts == 4} >= {"Apply Swizzle<2,3,3>", "Pad rows by 8 (+25%)"}
+    for fix in fixes:
+        assert_same_loads(scene, fix)
+    run = build(document_of(scene.fixed(fixes[0], compare=True).keys()))
+    after, before = (names(each.trace, each.trace.steps[-1].held.elements) for each in (run, run.other))
+    assert after == before
+    assert "int index1 = swizzle(lane * 8 + 0);  // cp.async.cg.16" in fixed_code(run, run.trace.tiles["A"])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"run": "cp.async.cg.16", "global": "G", "index": "lane * 4", "global_index": "lane * 4"},
+        {"run": "wmma.store.d.row.m16n16k16.f32", "from": 0},
+    ],
+    ids=["cp.async", "wmma"],
+)
+def test_a_column_of_words_is_spread_only_as_far_as_16_byte_pieces_allow(other):
+    tiles = {name: {"shape": [32, 32], "dtype": "f32", "values": "random"} for name in "AG"}
+    steps = [{"tile": "A", **other}, {"run": "ld.shared.f32", "tile": "A", "index": "lane * 32"}]
+    scene = Scene(tiles=tiles, steps=steps)
+    fixes = scene.fixes()
+    # The first words of 16-byte pieces lie in 8 banks, which 32 lanes share.
+    assert fixes[0].wavefronts == 4
+    assert "would take 1 wavefront, but step 1" in note_of(scene)
+    for fix in fixes:
+        assert fix.padding % 4 == 0
+        assert fix.padding or "cp.async" in other["run"]
+        old, new = (build(document_of(each.keys())).trace for each in (scene, scene.fixed(fix)))
+        assert names(new, new.steps[1].held.elements) == names(old, old.steps[1].held.elements)
+        assert wavefronts(new.steps[1].access.addresses.tolist(), 4) == fix.wavefronts
+
+
+@pytest.mark.parametrize("name", ["ld.shared.u8", "st.shared.b16", "ld.shared.v2.b32", "ld.shared.v4.b32"])
+def test_the_search_counts_shared_words_and_paired_phases_as_the_banks_do(name):
+    rng, width = np.random.default_rng(0), bank_access(name, [0] * 32).form.width
+    tile = Tile("A", TYPES["u8"], TileLayout.row_major(8, 64), 32)
+    accesses = [
+        bank_access(name, 32 + rng.integers(512 // width, size=32 // each).repeat(each) * width, int(mask))
+        for each in (1, 2, 4)
+        for mask in (0xFFFFFFFF, 0xFFFFFF00, 0xFF00FF00, rng.integers(1 << 32), 0)
     ]
-    document = document_of({"tiles": {"G": {"shape": [16, 64], "dtype": "f16"}, "A": {}}, "steps": steps})
-    run = build(document)
-    ranking = scene_fixes(document, run, run.trace.tiles["A"])
-    assert not ranking.fixes
-    assert "step 1" in ranking.note
+    for fix in pitch_sweep(tile, accesses)[:9]:
+        moved = [Access(each.form, fix.addresses(each), each.active) for each in accesses]
+        assert fix.wavefronts == sum(each.wavefronts for each in moved)
 
 
 def test_a_padding_that_would_overlap_the_next_tile_is_not_offered():
