@@ -80,7 +80,7 @@ class Chart(QWidget):
         )
 
     def sizeHint(self) -> QtCore.QSize:
-        return QtCore.QSize(200, 150)
+        return QtCore.QSize(200, 150 if self.window().height() > 800 else 110)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)

@@ -74,12 +74,15 @@ def fill_menus(window: "Window") -> None:
     _add(edit, "&Search", partial(_focus, window.toolbar.search), "Ctrl+L", "Ctrl+F")
     _add(edit, "&Browse the catalogue…", lambda: window.requests.browse(), "Ctrl+B")
     _add(edit, "Address &formula", partial(_focus, window.bars.address.formula), "Ctrl+I")
+    _add(edit, "Steps as &text", window.toggle_editor, "Ctrl+U")
     _add(edit, "&Write as code…", window.side.write_as_code, "Ctrl+K")
     _add(edit, "&Clear the selection", window.escape, "Esc")
     edit.addSeparator()
     _add(edit, "Ca&ption and call-outs…", touring.edit, "F2")
     _add(edit, "&Add as shot", touring.add, "Ctrl+T")
     _add(edit, "Re&move shot", tour.remove, "Ctrl+Shift+T")
+    _add(edit, "Move shot ear&lier", partial(tour.shift, -1), "Ctrl+Shift+P")
+    _add(edit, "Move shot late&r", partial(tour.shift, 1), "Ctrl+Shift+N")
 
     view = window.menus["View"]
     _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")

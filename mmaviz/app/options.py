@@ -55,10 +55,7 @@ class _Maker:
         self.keys: StepKeys = run.expanded.steps[at]
 
     def step(self, **changes: object) -> Document:
-        document = with_step(self.document, self.run, self.at)
-        steps = list(document.steps)
-        steps[self.at] = replace(steps[self.at], **changes)
-        return replace(document, steps=tuple(steps))
+        return with_step(self.document, self.run, self.at, **changes)
 
     def number(self, name: str, key: str, value: int, choices: dict[int, str]) -> Option:
         return Option(
@@ -80,9 +77,19 @@ class _Maker:
 
         return Option(f"{tile} at byte", str(self.run.trace.tiles[tile].base), change, width=64)
 
+    def registers(self, key: str) -> Option:
+        def change(text: str) -> Document:
+            names = tuple(re.findall(r"\w+(?:\s*\[[^\]]*\])?", text))
+            return self.step(**{key: names if len(names) > 1 else text.strip()})
+
+        given = getattr(self.keys, key)
+        shown = ", ".join(map(str, given)) if isinstance(given, tuple) else given
+        return Option(f"{key.upper()} from", shown, change, hint="fa, or fa[1], fa[0]", width=310)
+
     def of_multiply(self, step: MultiplyStep) -> list[Option]:
         if step.mma.atom.can_be_tiled:
-            return self.of_block(step)
+            held = [key for key in "ab" if getattr(self.keys, key) not in (0, *self.run.expanded.tiles)]
+            return [*map(self.registers, held), *self.of_block(step)]
         form, options = step.mma, self.of_descriptors(step) if step.threads > WARP else []
         for key, allowed in form.immediates.items():
             if len(allowed) > 1 and key not in ("scale_d", "scale_a", "scale_b", "transpose_a", "transpose_b"):

@@ -7,10 +7,12 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCompleter
 
+from mmaviz.analysis.selection import looks_like_selection
 from mmaviz.app import style
 from mmaviz.app.guard import guarded
 from mmaviz.isa import catalogue, targets
 from mmaviz.isa.spelling import MAX_LENGTH
+from mmaviz.notation.c_index import LANE
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.gallery import gallery
 
@@ -51,7 +53,8 @@ class SearchBox(style.Field):
         return suggester
 
     def _suggest(self, text: str) -> None:
-        found = [form.short_name for form in catalogue.search(text)] if text.strip() else []
+        is_name = text.strip() and not looks_like_selection(text) and not LANE.search(text)
+        found = [form.short_name for form in catalogue.search(text)] if is_name else []
         found += [name for name in gallery() if text.strip() and text.strip().lower() in name]
         self._suggestions.setStringList(
             sorted(found, key=lambda name: not name.startswith(text.lower()))[:_MOST_SUGGESTIONS]

@@ -109,13 +109,16 @@ def choose(widget: QComboBox, value: str) -> None:
     widget.setCurrentIndex(widget.findData(value))
 
 
+def is_for_the_menu(event: QEvent) -> bool:
+    """Ctrl+D, E, K and U. On X11 a text field would take them, and three of them would delete its text."""
+    is_claim = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+    return is_claim and cast(QKeyEvent, event).text() in ("\x04", "\x05", "\x0b", "\x15")
+
+
 @guarded
 class Field(QLineEdit):
-    """Leaves Ctrl+E to the menu; on X11 a line edit would take it for End."""
-
     def event(self, event: QEvent) -> bool:
-        claimed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        return False if claimed and cast(QKeyEvent, event).text() == "\x05" else super().event(event)
+        return not is_for_the_menu(event) and super().event(event)
 
 
 def code_field(name: str, placeholder: str = "") -> QLineEdit:

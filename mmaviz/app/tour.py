@@ -62,6 +62,14 @@ class Tour(QObject):
         if self.session.document.shots:
             self._edit("removal of a shot", self.session.shot, self.session.shot + 1)
 
+    def shift(self, by: int) -> None:
+        """The shot on view changes places with its neighbour."""
+        shots, to = self.session.document.shots, self.session.shot + by
+        if 0 <= to < len(shots):
+            first = min(self.session.shot, to)
+            self._edit("order of the shots", first, first + 2, shots[first + 1], shots[first])
+            self.session.show_shot(to)
+
     def _edit(self, what: str, start: int, stop: int, *views: View) -> None:
         self.stop()
         try:

@@ -20,10 +20,15 @@ class TourBar(QWidget):
         self.next = _button("›", "Next shot (N)", lambda: tour.move(1))
         self.play = _button("Play tour", "Play through the shots, or stop (Shift+Space)", tour.toggle)
         self.play.setMinimumWidth(84)
-        edits, menu = style.button("Edit shots", "Type this shot's words, add a shot or remove it"), QMenu(self)
+        edits, menu = (
+            style.button("Edit shots", "Type this shot's words, add a shot, move it or remove it"),
+            QMenu(self),
+        )
         menu.addAction("Caption and call-outs…\tF2", edit)
         menu.addAction("Add as shot\tCtrl+T", add)
         menu.addAction("Remove shot\tCtrl+Shift+T", tour.remove)
+        menu.addAction("Move shot earlier\tCtrl+Shift+P", lambda: tour.shift(-1))
+        menu.addAction("Move shot later\tCtrl+Shift+N", lambda: tour.shift(1))
         edits.setMenu(menu)
         style.boxed(
             self,

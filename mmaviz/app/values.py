@@ -44,16 +44,10 @@ class Values(QWidget):
         self.cell_name = style.label(name="note")
         self.cell = style.code_field("Value of the selected element")
         fill = style.strip("", self.tile, self.preset, 1, self.reroll, spacing=5)
+        self._cell_row = style.strip("", self.cell_name, self.cell, 1)
         heading = style.label("Values", bold=True)
-        style.boxed(
-            self,
-            heading,
-            fill,
-            style.strip("", self.cell_name, self.cell, 1),
-            margins=(0, 0, 0, 0),
-            vertical=True,
-            spacing=5,
-        )
+        style.boxed(self, heading, fill, self._cell_row, margins=(0, 0, 0, 0), vertical=True, spacing=4)
+        self.setToolTip("Fill a tile here, or double-click a cell to edit it")
         self.tile.activated.connect(self._show_preset)
         self.preset.activated.connect(lambda: self._fill(self.preset.currentData(), 0))
         self.reroll.clicked.connect(lambda: self._fill("random", 1))
@@ -81,9 +75,9 @@ class Values(QWidget):
         self.setEnabled(bool(names))
         self._show_preset()
         self.cell.setEnabled(owner in names)
-        self.cell_name.setText("Cell" if element is None else trace.matrices.name_of(element))
+        self.cell_name.setText("" if element is None else trace.matrices.name_of(element))
         self.cell.setText("" if element is None else value_of(trace, element))
-        self.cell.setPlaceholderText("select one to edit")
+        self._cell_row.setVisible(element is not None)
 
     def start_editing(self) -> None:
         self.cell.setFocus()

@@ -6,7 +6,7 @@ from html import escape
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QWidget
 
 from mmaviz.analysis.fixes import WRITER_TOO, Fix, Ranking, describe_mode, has_conflicts
 from mmaviz.analysis.verdict import Verdict
@@ -81,7 +81,7 @@ class VerdictBar(QWidget):
             theme.chrome if said.tone == "plain" else int(blend(theme.tone(said.tone), theme.paper, 0.92))
         )
         self._offer(Ranking())
-        self._fit(self.height())
+        self._fit(self.height() if self._is_typing() else _LOWEST)
         self.update()
 
     def _offer(self, ranking: Ranking) -> None:
@@ -116,8 +116,11 @@ class VerdictBar(QWidget):
         self.text.setText(html)
         self.text.setToolTip(html)
 
+    def _is_typing(self) -> bool:
+        return isinstance(self.window().focusWidget(), QLineEdit | QPlainTextEdit) or self.session.document.is_of_code
+
     def _fit(self, least: int) -> None:
-        """Grows rather than cut a verdict off. Only a resize shrinks it, so the picture holds still under typing."""
+        """Grows rather than cut a verdict off. It does not shrink under typing, so that the picture holds still."""
         if not self.session.problem:
             buttons = sum(each.sizeHint().width() + 8 for each in self.remedy_buttons if not each.isHidden())
             room = self.width() - 20 - buttons - _FIX_BUTTONS * bool(self.finder.job or self._on_buttons)

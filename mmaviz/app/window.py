@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from mmaviz.app.kernel.parts import KernelParts
     from mmaviz.app.listing.parts import ListingParts
     from mmaviz.app.requests import Requests
+    from mmaviz.app.scene_editor import SceneEditor
 
 _TITLE_BAR = 36
 _MENUS = "File", "Edit", "View", "Play", "Kernel", "Gallery", "Help"
@@ -53,6 +54,7 @@ class Window(QMainWindow):
         self._shown: tuple[object, ...] = ()
         self.kernel: KernelParts | None = None
         self.listing: ListingParts | None = None
+        self.editor: SceneEditor | None = None
         self._lay_out()
         self._connect()
         self.setAcceptDrops(True)
@@ -91,6 +93,7 @@ class Window(QMainWindow):
         canvas.painted.connect(lambda: QTimer.singleShot(1, self, self.finish), Qt.ConnectionType.SingleShotConnection)
         canvas.hovered.connect(lambda: side.inspector.refresh(canvas.hover, self.theme))
         canvas.edit_requested.connect(self._edit_cell)
+        self.transport.edit.clicked.connect(self.toggle_editor)
         side.why.clicked.connect(self.toggle_explanation)
         side.values.cell.returnPressed.connect(canvas.setFocus)
         for chart in (side.bank_chart, side.error_chart):
@@ -137,6 +140,8 @@ class Window(QMainWindow):
             self.side.refresh(target[1] if target else session.step, self.theme)
         self._refresh_code()
         if not self.player.playing:
+            if self.editor and self.editor.isVisible():
+                self.editor.refresh(self.theme)
             self._show_title()
         if self.finished:
             self.side.inspector.refresh(self.canvas.hover, self.theme)
@@ -170,6 +175,17 @@ class Window(QMainWindow):
         if multiply := related_multiply(session.trace, session.index):
             self.player.seek(session.trace.steps.index(multiply), None)
             session.restyle("explanation", explain=not session.view.explain)
+
+    def toggle_editor(self) -> None:
+        if self.editor is None:
+            from mmaviz.app.scene_editor import SceneEditor
+
+            self.editor = SceneEditor(self.session, self.theme)
+            self.editor.hide()
+            style.layout_around(self.split).addWidget(self.editor)
+        self.editor.setVisible(not self.editor.isVisible())
+        self.refresh()
+        (self.editor.text if self.editor.isVisible() else self.canvas).setFocus()
 
     def escape(self) -> None:
         self.canvas.setFocus()

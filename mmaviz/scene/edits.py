@@ -52,12 +52,16 @@ def with_value(document: Document, name: str, row: int, column: int, value: floa
     return with_tile(document, name, edits={**document.tiles.get(name, TileKeys()).edits, f"{row},{column}": value})
 
 
+def with_steps_written(document: Document, run: Run) -> Document:
+    """With the chain that a lone instruction stands for."""
+    if document.instruction is None:
+        return document
+    return replace(run.expanded, steps=run.written, about=document.about, arch=document.arch, view=document.view)
+
+
 def with_step(document: Document, run: Run, at: int, /, **changes: Any) -> Document:
-    """Set any keys of a step. A lone instruction's chain is written out first."""
-    if document.instruction is not None:
-        document = replace(
-            run.expanded, steps=run.written, about=document.about, arch=document.arch, view=document.view
-        )
+    """Set any keys of a step."""
+    document = with_steps_written(document, run)
     steps = list(document.steps)
     steps[at] = replace(steps[at], **changes)
     return replace(_without_before(document), steps=tuple(steps))

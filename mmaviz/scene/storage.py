@@ -74,19 +74,20 @@ def parse_scene(content: bytes, path: Path) -> SceneFile:
 
 
 def write_scene(document: Document, path: Path, original: bytes | None = None) -> None:
-    """Keys that are as in the `original` file keep their comments and their spelling."""
     if path.suffix.lower() in (".png", ".svg", ".pdf"):
         raise Error(f"A scene is saved as YAML, which {path.name} is no name for. Export writes pictures.")
-    yaml = YAML()
+    if len(text := scene_text(document, path.parent, original)) > MAX_BYTES:
+        raise Error(f"Cannot write {path}: the scene is past the limit of {MAX_BYTES // 1024} KiB.")
+    write_atomically(path, text)
+
+
+def scene_text(document: Document, folder: Path, original: bytes | None) -> bytes:
+    """For a file in that folder. Keys that are as in the `original` keep their comments and their spelling."""
+    yaml, text = YAML(), io.BytesIO()
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(sequence=4, offset=2)
-    text = io.BytesIO()
-    yaml.dump(
-        _merged(yaml.load(original) if original else None, write_keys(seen_from(document, path.parent)), depth=0), text
-    )
-    if text.tell() > MAX_BYTES:
-        raise Error(f"Cannot write {path}: the scene is past the limit of {MAX_BYTES // 1024} KiB.")
-    write_atomically(path, text.getvalue())
+    yaml.dump(_merged(yaml.load(original) if original else None, write_keys(seen_from(document, folder)), 0), text)
+    return text.getvalue()
 
 
 def _merged(old: Any, new: Any, depth: int) -> Any:

@@ -175,3 +175,24 @@ def test_saving_twice_asks_nothing(start, path, monkeypatch):
     for keys in ("Ctrl+Shift+T", "Ctrl+S") * 2:
         user.press(keys)
     assert captions(open_file(path).document) == ["three"]
+
+
+def test_shots_change_places(start, path):
+    user = start(path)
+    user.press("Ctrl+Shift+N", "Ctrl+Shift+N", "Ctrl+Shift+N")
+    assert (captions(user.session.document), user.caption) == (["two", "three", "one"], "one")
+    user.press("Ctrl+Shift+P")
+    assert (captions(user.session.document), user.session.shot) == (["two", "one", "three"], 1)
+
+
+def test_a_file_is_followed_through_the_loss_of_its_folder(start, tmp_path, qtbot):
+    (folder := tmp_path / "build").mkdir()
+    (path := folder / "tour.yaml").write_text(TOUR)
+    user = start(path)
+    for word in ("first", "again"):
+        path.unlink()
+        folder.rmdir()
+        qtbot.wait(150)
+        folder.mkdir()
+        path.write_text(TOUR.replace("one", word))
+        qtbot.waitUntil(lambda word=word: user.caption == word)

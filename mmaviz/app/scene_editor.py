@@ -1,0 +1,116 @@
+"""The scene as text, under the picture. It runs as it is typed."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QColor, QTextCursor, QTextFormat
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from mmaviz.app import style
+from mmaviz.app.guard import guarded
+from mmaviz.app.session import Session
+from mmaviz.errors import Error
+from mmaviz.figure.theme import Theme, blend
+from mmaviz.render.fonts import qt_font
+from mmaviz.scene.build import build
+from mmaviz.scene.chains import NEXT_STEPS, with_next_step
+from mmaviz.scene.edits import with_steps_written
+from mmaviz.scene.paths import found_from
+from mmaviz.scene.schema import Document, View
+from mmaviz.scene.storage import parse_scene, scene_text
+
+_PAUSE_MS = 300
+_NAME = Path("The scene")
+
+
+@guarded
+class _Text(QPlainTextEdit):
+    def event(self, event: QEvent) -> bool:
+        return not style.is_for_the_menu(event) and super().event(event)
+
+
+class SceneEditor(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self.session, self.theme = session, theme
+        self._shown: Document | None = None
+        """Without its view, which goes on changing under the same text."""
+        self._view = View()
+        """The one in the text."""
+        self.text = _Text(tabChangesFocus=True)
+        self.text.setObjectName("code")
+        self.text.setFont(qt_font(12, False, True))
+        self.text.setAccessibleName("The scene as text")
+        self.add = style.choice("Add a step after the last", {title: title for title in NEXT_STEPS})
+        self.add.setPlaceholderText("Add a step…")
+        self.add.setFixedWidth(190)
+        self.close_button = style.button("Hide", "Hide the text (Ctrl+U)")
+        note = style.label('Runs as you type. Registers go in any order: a: ["fa[1]", "fa[0]"]', "note", 11)
+        note.setWordWrap(True)
+        note.setFixedWidth(190)
+        tools = style.strip("", self.add, self.close_button, note, vertical=True, spacing=5)
+        style.boxed(self, self.text, 1, tools, margins=(12, 0, 12, 6)).setAlignment(tools, Qt.AlignmentFlag.AlignTop)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self.apply)
+        self.text.textChanged.connect(self._pause.start)
+        self.add.activated.connect(self._add_step)
+        self.close_button.clicked.connect(self.hide)
+
+    @property
+    def _folder(self) -> Path:
+        return (self.session.opened.path or Path()).parent
+
+    def refresh(self, theme: Theme) -> None:
+        self.theme, session = theme, self.session
+        self.setFixedHeight(max(130, self.window().height() // 4))
+        if (document := replace(session.document, view=View())) != self._shown:
+            self._shown, self._view = document, session.saved.view if session.opened.original else View()
+            self._write(replace(with_steps_written(document, session.run), view=self._view), session.opened.original)
+
+    def apply(self) -> None:
+        self._pause.stop()
+        session, content = self.session, self.text.toPlainText().encode(errors="replace")
+        try:
+            file = parse_scene(content, _NAME)
+            document = found_from(file.document, self._folder)
+            is_new_view = document.view != self._view
+            with file.naming_lines():
+                build(document if is_new_view else replace(document, view=View()), wait=False)
+        except Error as error:
+            self._mark(re.search(r", line (\d+):", str(error)))
+            session.refuse(str(error))
+            return
+        self._mark(None)
+        self._shown, self._view = replace(document, view=View()), document.view
+        session.keep_text(content)
+        session.edit("scene's text", document if is_new_view else replace(document, view=session.view), typing=True)
+
+    def _add_step(self) -> None:
+        title, content = self.add.currentData(), self.text.toPlainText().encode(errors="replace")
+        self.add.setCurrentIndex(-1)
+        with self.session.refusing():
+            self._write(with_next_step(parse_scene(content, _NAME).document, title), content)
+            self.apply()
+            if not self.session.problem:
+                self.session.look(step=len(self.session.trace.steps), time=None)
+        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        self.text.setFocus()
+
+    def _write(self, document: Document, original: bytes | None) -> None:
+        self._pause.stop()
+        position = self.text.verticalScrollBar().value()
+        with QSignalBlocker(self.text):
+            self.text.setPlainText(scene_text(document, self._folder, original).decode().rstrip())
+        self.text.verticalScrollBar().setValue(position)
+        self._mark(None)
+
+    def _mark(self, line: re.Match[str] | None) -> None:
+        marks = []
+        if line:
+            marks.append(mark := QTextEdit.ExtraSelection())
+            mark.cursor = QTextCursor(self.text.document().findBlockByNumber(int(line[1]) - 1))
+            mark.format.setBackground(QColor(int(blend(self.theme.bad, self.theme.paper, 0.85))))
+            mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+        self.text.setExtraSelections(marks)
