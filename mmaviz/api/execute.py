@@ -1,10 +1,11 @@
-"""Runs each kind of instruction on raw words."""
+"""Runs instructions on raw words. A rarer family registers itself in `execute_` and the name of its `isa` module."""
 
 from functools import singledispatch
-from importlib import import_module
 
 from mmaviz.api import operands as check
+from mmaviz.api.byte_memory import whole_elements
 from mmaviz.arrays import Array
+from mmaviz.errors import Error
 from mmaviz.isa.form import Form, RegisterOperand
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import SharedMove, Transpose
@@ -17,15 +18,7 @@ ALL_LANES = 0xFFFFFFFF
 
 @singledispatch
 def execute(form: Form, arch: int, given: dict[str, object]) -> Array:
-    return _first_use(form, arch, given)
-
-
-def _first_use(form: Form, arch: int, given: dict[str, object]) -> Array:
-    """The rarer kinds register themselves on first use, which keeps start-up short."""
-    import_module(f"mmaviz.api.execute_{'tcgen05' if form.name.startswith('tcgen05') else 'copies'}")
-    if execute.dispatch(type(form)) in (execute.dispatch(Form), _multiply):
-        raise NotImplementedError(form.name)
-    return execute(form, arch, given)
+    raise NotImplementedError(form.name)
 
 
 def registers(form: Form, role: str, given: dict[str, object]) -> Array:
@@ -35,12 +28,12 @@ def registers(form: Form, role: str, given: dict[str, object]) -> Array:
 
 @execute.register
 def _multiply(form: Mma, arch: int, given: dict[str, object]) -> Array:
-    if not form.operands:  # D is in tensor memory
-        return _first_use(form, arch, given)
     immediates = form.settle(given)
     operands = form.operands_with(immediates)
     described = [role for role in "ab" if f"{role}_descriptor" in given or role not in operands]
     held = [role for role in operands if role != "d" and role not in described]
+    if immediates.get("transpose_a") and "a" in held:
+        raise Error(f"{form.short_name} transposes only an A in shared memory, so transpose_a needs a_descriptor.")
     descriptors = [f"{role}_descriptor" for role in described] * (form.threads > WARP)
     check.expect(form.short_name, given, (*held, *descriptors, *["shared"] * bool(descriptors)), tuple(immediates))
     matrices = {role: _matrix(role, operands[role], given[role]) for role in held}
@@ -65,10 +58,9 @@ def described_matrix(form: Mma, role: str, given: dict[str, object], immediates:
     shared, dtype = check.memory("shared", given["shared"]), getattr(form, role)
     descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
     slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])
-    if dtype.value_bits < dtype.bits == 8:
+    if dtype.is_padded:
         return formats.unpack_padded(shared, dtype.value_bits, dtype.unused).take(slots[None], axis=-1)
-    whole = shared[..., : shared.shape[-1] // 4 * 4]
-    return formats.unpack(whole, dtype.bits).take(slots[None], axis=-1)
+    return whole_elements(shared, dtype.bits).take(slots[None], axis=-1)
 
 
 @execute.register

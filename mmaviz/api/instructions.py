@@ -10,6 +10,7 @@ from mmaviz.api.execute import ALL_LANES, execute
 from mmaviz.api.inline import Drawn
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
+from mmaviz.isa.catalogue import load_family
 from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.moves import SharedMove
@@ -53,6 +54,7 @@ class Instruction(Drawn):
 
     def execute(self, **operands: object) -> Array:
         """Run on raw words [..., thread, register]. Returns D's words, or shared memory after a store."""
+        load_family("mmaviz.api.execute_", type(self.form))
         return execute(self.form, self.capability, operands)
 
     def multiply(self, A: object, B: object, C: object = 0) -> Array:

@@ -21,6 +21,13 @@ def numbers(name: str, given: object) -> Array:
     raise Error(f"{name} must be an array of real numbers, not {quoted(given)}.")
 
 
+def one_integer(given: dict[str, object], name: str, default: int) -> int:
+    value = raw(name, integers(name, given.get(name, default)), 32)
+    if value.ndim:
+        raise Error(f"{name} must be one number, the same for the whole batch.")
+    return int(value.astype(np.int32))
+
+
 def shaped(name: str, array: Array, shape: tuple[int, ...], axes: str) -> Array:
     if array.shape[array.ndim - len(shape) :] != shape:
         raise Error(

@@ -4,23 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from mmaviz.isa.form import RegisterOperand
-from mmaviz.isa.mma import Mma
-from mmaviz.isa.types import E2M1, F8F6F4, F16, F32, FP8, UE4M3, UE8M0, ElementType
+from mmaviz.isa.mma import Kind, Mma
+from mmaviz.isa.types import E2M1, F8F6F4, F16, F32, FP8, UE4M3, UE8M0
 from mmaviz.layout.fragment import WARP, Fragment
-
-
-class Kind(NamedTuple):
-    name: str
-    inputs: tuple[ElementType, ...]
-    accumulators: tuple[ElementType, ...] = (F32,)
-    scale: ElementType | None = None
-    scale_vec: int = 0
-
 
 NARROW_KINDS = (
     Kind("f8f6f4", F8F6F4, (F32, F16)),
@@ -78,18 +68,6 @@ def _b_scales(scale_vec: int, byte_id: int, thread_id: int) -> Fragment:
 def forms() -> Iterator[KindMma]:
     """A row of A takes 256 bits. sm_100 has only what it can expand into f16 multiplies."""
     for sparse, kind in product(("", "sp::ordered_metadata"), NARROW_KINDS):
-        for total, a, b in product(kind.accumulators, kind.inputs, kind.inputs):
-            expands = a in FP8 and b in FP8 and not kind.scale and (total is F32 or not sparse)
-            yield KindMma(
-                m=16,
-                k=256 // a.bits * (1 + bool(sparse)),
-                a=a,
-                b=b,
-                c=total,
-                d=total,
-                sparse=sparse,
-                kind=kind.name,
-                scale=kind.scale,
-                scale_vec=kind.scale_vec,
-                targets=frozenset({100, 120} if expands else {120}),
-            )
+        for fields in kind.variants(sparse):
+            expands = {fields["a"], fields["b"]} <= {*FP8} and not kind.scale and (fields["d"] is F32 or not sparse)
+            yield KindMma(m=16, **fields, targets=frozenset({100, 120} if expands else {120}))

@@ -1,8 +1,9 @@
-"""Every instruction that mmaviz knows. A new family is one line here."""
+"""Every instruction that mmaviz knows. `OPCODES` is the only list of the families."""
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import chain
 
 from mmaviz.isa import mma, moves
@@ -28,6 +29,14 @@ OPCODES: dict[str, Callable[[], Iterable[Form]]] = {
 }
 _RARE = {"mma": _later("blackwell")}
 """Further forms, which a spelling is held against only if it fits none of its opcode's others."""
+
+
+@cache
+def load_family(prefix: str, kind: type[Form]) -> None:
+    """Import what a higher layer has for this class of form: `prefix` and the name of its module, or a base's."""
+    for each in kind.__mro__:
+        if issubclass(each, Form) and find_spec(name := prefix + each.__module__.rpartition(".")[2]):
+            import_module(name)
 
 
 @cache

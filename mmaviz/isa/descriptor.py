@@ -14,6 +14,8 @@ PIECE = 16
 """Bytes that stay together under every swizzle, and the unit of every address in a descriptor."""
 REACH = 1 << 18
 """Bytes that a descriptor can address."""
+PERIOD = 1024
+"""Bytes after which every swizzle repeats."""
 WIDTHS = (0, 32, 64, 128)
 """The swizzle modes, in bytes."""
 _ADDRESS_MASK = REACH - 1

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -133,6 +134,29 @@ class Mma(Form):
             fragments = a, b, accumulator, accumulator
         dtypes = self.a, self.b, self.c, self.d
         return dict(zip("abcd", map(RegisterOperand, dtypes, fragments), strict=True))
+
+
+class Kind(NamedTuple):
+    """Types that go together in a multiply whose rows of A, as stored, take 256 bits."""
+
+    name: str
+    inputs: tuple[ElementType, ...]
+    accumulators: tuple[ElementType, ...] = (F32,)
+    scale: ElementType | None = None
+    scale_vec: int = 0
+
+    def variants(self, sparse: str) -> Iterator[dict[str, Any]]:
+        """The fields of an `Mma` that each choice of types settles."""
+        common = {"sparse": sparse, "kind": self.name, "scale": self.scale, "scale_vec": self.scale_vec}
+        for total, a, b in product(self.accumulators, self.inputs, self.inputs):
+            types = {"a": a, "b": b, "c": total, "d": total, "k": 256 // a.bits * (1 + bool(sparse))}
+            for satfinite in (False, True)[: 1 + (a in (S8, U8))]:
+                yield common | types | {"satfinite": satfinite}
+
+
+def group_widths(inputs: ElementType) -> list[int]:
+    """Every N of wgmma and tcgen05.mma."""
+    return [n for n in range(8, 257, 8) if inputs.is_float or n <= 24 or n % 16 == 0]
 
 
 # Every fragment but Volta's is built from blocks of 8 rows. A group of four lanes holds one row of a

@@ -9,6 +9,7 @@ from mmaviz.errors import Error, quoted
 from mmaviz.isa import targets
 from mmaviz.isa.catalogue import OPCODES, common_forms_of, forms_of
 from mmaviz.isa.form import Form
+from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import ALIASES
 from mmaviz.words import plain
 
@@ -23,6 +24,7 @@ _WARP = {"sync", "aligned"}
 _SHARED = {"shared", "shared::cta"}
 _ORDERS, _SCOPES = {"weak", "volatile", "relaxed", "acquire", "release"}, {"cta", "cluster", "gpu", "sys"}
 _CACHING = {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}
+_COLLECTORS = {f"collector::a::{use}" for use in ("fill", "use", "lastuse", "discard")}
 _ACCESS = {*_SHARED, "shared::cluster", *_ORDERS, *_SCOPES, *_CACHING}
 _NEUTRAL = {
     "mma": {*_WARP, "rn"},
@@ -33,7 +35,7 @@ _NEUTRAL = {
     "ld": _ACCESS - {"release", "wb", "wt"},
     "st": _ACCESS - {"acquire", "ca", "lu", "cv"},
     "cp": {*_SHARED, "shared::cluster", "multicast::cluster", "cta_group::1"},
-    "tcgen05": {*_WARP, *(f"collector::a::{use}" for use in ("fill", "use", "lastuse", "discard"))},
+    "tcgen05": _WARP | _COLLECTORS,
 }
 _DEFAULT_SCALE_VEC = {"kind::mxf8f6f4": "scale_vec::1x", "kind::mxf4": "scale_vec::2x"}
 _JOINERS = str.maketrans("", "", "._:* ")
@@ -196,7 +198,10 @@ def _neutral_conflict(given: Spelling, form: Form, arch: int | None) -> str:
     words = given.neutral
     if "rn" in words and ("f64" not in form.name or given.flags):
         return ".rn is for f64, and with no other rounding"
-    for group in (_ORDERS, _SCOPES, _CACHING, _CACHING | _ORDERS - {"weak"}):
+    misplaced = {*_SHARED, "global"} if isinstance(form, Mma) else {"rn", *_COLLECTORS}
+    if unwanted := sorted(words & misplaced):
+        return f"{form.family} does not take .{unwanted[0]}"
+    for group in (_ORDERS, _SCOPES, _CACHING, _CACHING | _ORDERS - {"weak"}, {*_SHARED, "global"}, _COLLECTORS):
         if len(both := sorted(words & group)) > 1:
             return f".{both[0]} and .{both[1]} exclude each other"
     if words.isdisjoint(_SCOPES) != words.isdisjoint(("relaxed", "acquire", "release")):

@@ -9,14 +9,12 @@ import numpy as np
 
 from mmaviz.arrays import Array, frozen
 from mmaviz.isa import tensor_memory
-from mmaviz.isa.blackwell import NARROW_KINDS, Kind, byte_ids
+from mmaviz.isa.blackwell import NARROW_KINDS, byte_ids
 from mmaviz.isa.form import RegisterOperand
-from mmaviz.isa.mma import Mma
-from mmaviz.isa.tensor_memory import COLUMNS, LANES, TensorMemoryMove
+from mmaviz.isa.mma import Kind, Mma, group_widths
+from mmaviz.isa.tensor_memory import LANES, TensorMemoryMove
 from mmaviz.isa.types import BF16, E2M1, E2M1_B8, E2M3, E3M2, E4M3, E5M2, F16, F32, S8, S32, TF32, U8, UE8M0
 from mmaviz.layout.fragment import WARP
-
-__all__ = ["COLUMNS", "LANES", "Tcgen05Mma", "TensorMemoryMove", "forms"]
 
 _KINDS = (
     Kind("f16", (F16,), (F32, F16)),
@@ -91,13 +89,8 @@ class Tcgen05Mma(Mma):
             immediates |= byte_ids(self)
         return immediates
 
-    @property
-    def widths(self) -> list[int]:
-        """Every legal N."""
-        return [n for n in range(8, 257, 8) if self.a.is_float or n <= 24 or n % 16 == 0]
-
     def with_width(self, n: int) -> "Tcgen05Mma":
-        return replace(self, n=n) if n in self.widths else self
+        return replace(self, n=n) if n in group_widths(self.a) else self
 
     @cached_property
     def accumulator_places(self) -> Array:
@@ -152,23 +145,7 @@ def forms() -> Iterator[Tcgen05Mma | TensorMemoryMove]:
     """The multiplies with N = 64, from which `with_width` gives the others, then the loads and the stores."""
     # Neither the manual's text nor CuTe says where metadata lies for M = 64.
     for (sparse, m), kind in product((("", 128), ("", 64), ("sp", 128)), _KINDS):
-        if kind.scale and m < LANES:
-            continue
-        for total, a, b in product(kind.accumulators, kind.inputs, kind.inputs):
-            for satfinite in (False, True)[: 1 + (total is S32)]:
-                yield Tcgen05Mma(
-                    m=m,
-                    n=64,
-                    k=256 // a.bits * (1 + bool(sparse)),
-                    a=a,
-                    b=b,
-                    c=total,
-                    d=total,
-                    satfinite=satfinite,
-                    sparse=sparse,
-                    kind=kind.name,
-                    scale=kind.scale,
-                    scale_vec=kind.scale_vec,
-                    targets=tensor_memory.TARGETS,
-                )
+        if m == LANES or not kind.scale:
+            for fields in kind.variants(sparse):
+                yield Tcgen05Mma(m=m, n=64, **fields, targets=tensor_memory.TARGETS)
     yield from tensor_memory.forms()

@@ -39,6 +39,11 @@ class ElementType:
         return self.signed + self.exponent + self.fraction if self.is_float else self.bits
 
     @property
+    def is_padded(self) -> bool:
+        """fp6 and fp4 that count as bytes lie in shared memory packed, with the padding after every 16."""
+        return self.value_bits < 8 == self.bits
+
+    @property
     def min_exponent(self) -> int:
         """With no fraction there are no subnormals, so the lowest field is one more power of two."""
         return 1 + bool(self.fraction) - (1 << (self.exponent - 1))

@@ -6,17 +6,17 @@ from functools import cached_property
 from itertools import product
 
 from mmaviz.isa.form import RegisterOperand
-from mmaviz.isa.mma import Mma, a_fragment, accumulator_fragment
+from mmaviz.isa.mma import Kind, Mma, a_fragment, accumulator_fragment, group_widths
 from mmaviz.isa.types import B1, BF16, F16, F32, FP8, S8, S32, TF32, U8
 from mmaviz.layout.fragment import WARP
 
-_INPUTS = (
-    ((F16,), (F32, F16)),
-    ((BF16,), (F32,)),
-    ((TF32,), (F32,)),
-    (FP8, (F32, F16)),
-    ((S8, U8), (S32,)),
-    ((B1,), (S32,)),
+_KINDS = (
+    Kind("", (F16,), (F32, F16)),
+    Kind("", (BF16,)),
+    Kind("", (TF32,)),
+    Kind("", FP8, (F32, F16)),
+    Kind("", (S8, U8), (S32,)),
+    Kind("", (B1,), (S32,)),
 )
 
 
@@ -56,23 +56,12 @@ class Wgmma(Mma):
 
 
 def forms() -> Iterator[Wgmma]:
-    """A row of A takes 256 bits. A shorthand with no N means 64."""
+    """A shorthand with no N means 64."""
     hopper = frozenset({90})
-    for sparse, (inputs, accumulators) in product(("", "sp"), _INPUTS):
-        for total, a, b, satfinite in product(accumulators, inputs, inputs, (False, True)[: 1 + (S8 in inputs)]):
-            k, bit_op = 256 // a.bits * (1 + bool(sparse)), "and" * (a is B1)
-            for n in (64, *range(8, 64, 8), *range(72, 257, 8)):
-                if (a.is_float or n <= 24 or n % 16 == 0) and not (sparse and bit_op):
-                    yield Wgmma(
-                        m=64,
-                        n=n,
-                        k=k,
-                        a=a,
-                        b=b,
-                        c=total,
-                        d=total,
-                        sparse=sparse,
-                        satfinite=satfinite,
-                        bit_op=bit_op,
-                        targets=hopper,
-                    )
+    for sparse, kind in product(("", "sp"), _KINDS):
+        bit_op = "and" * (B1 in kind.inputs)
+        if sparse and bit_op:
+            continue
+        widths = sorted(group_widths(kind.inputs[0]), key=lambda n: n != 64)
+        for fields, n in product(kind.variants(sparse), widths):
+            yield Wgmma(m=64, n=n, **fields, bit_op=bit_op, targets=hopper)

@@ -93,9 +93,8 @@ def _encode_integers(values: Array, dtype: ElementType) -> Array:
 
 
 def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
-    table = _values(dtype)
     sign_bit = dtype.exponent + dtype.fraction
-    largest = _largest_code(dtype)
+    top_code = _largest_code(dtype)
     size = np.abs(values)
     exponent = np.frexp(np.maximum(size, 2.0**dtype.min_exponent))[1] - 1
     # A significand that rounds up to the next power of two carries into the exponent field by itself.
@@ -103,14 +102,19 @@ def _encode_small_floats(values: Array, dtype: ElementType) -> Array:
     if not dtype.fraction:  # no pattern is spent on zero
         code -= 1
     if dtype.specials != "ieee":
-        lost = (code > largest) | (code < 0) | np.isnan(values) & (dtype.specials == "none")
+        lost = (code > top_code) | (code < 0) | np.isnan(values) & (dtype.specials == "none")
         if (lost := lost | (values < 0) & (not dtype.signed)).any():
-            high = table[largest << dtype.unused]
-            low = -high if dtype.signed else table[0]
+            high = largest(dtype)
+            low = -high if dtype.signed else _values(dtype)[0]
             raise Error(f"{dtype} holds values from {low:g} to {high:g}, not {values[lost].flat[0]:g}.")
-    code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, largest + 1)).astype(np.int64)
+    code = np.where(np.isnan(values), (1 << sign_bit) - 1, np.minimum(code, top_code + 1)).astype(np.int64)
     signed_code: Array = code | (np.signbit(values) & dtype.signed).astype(np.int64) << sign_bit
     return signed_code << dtype.unused
+
+
+def largest(dtype: ElementType) -> float:
+    """The largest finite value of a float type of up to 16 bits."""
+    return float(_values(dtype)[_largest_code(dtype) << dtype.unused])
 
 
 @cache

@@ -111,3 +111,10 @@ def test_lanes_that_ldmatrix_does_not_use_fault_only_on_turing():
 def test_wrong_operands_are_explained(operands, message):
     with pytest.raises(mmaviz.Error, match=message):
         mmaviz.instruction(MMA).execute(**operands)
+
+
+def test_wgmma_does_not_transpose_an_a_in_registers():
+    words = np.zeros((128, 4), np.uint32)
+    operands = {"a": words, "c": words, "b_descriptor": 0, "shared": np.zeros(1024, np.uint8), "transpose_a": 1}
+    with pytest.raises(mmaviz.Error, match="only an A in shared memory"):
+        mmaviz.instruction("wgmma.m64n8k16").execute(**operands)

@@ -79,7 +79,7 @@ def test_cp_async_names_what_is_wrong(change, cause):
 
 @pytest.mark.parametrize(
     ("operands", "cause"),
-    [({"stride": 8}, "at least 16"), ({"stride": 20}, "multiple of 8"), ({"address": 2}, "address")],
+    [({"stride": 8}, "at least 16"), ({"stride": 20}, "multiple of 8"), ({"address": 16}, "multiple of 32 bytes")],
 )
 def test_wmma_load_refuses_a_bad_place(operands, cause):
     with pytest.raises(mmaviz.Error, match=cause):

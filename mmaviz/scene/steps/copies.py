@@ -7,6 +7,7 @@ import numpy as np
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.copies import AsyncCopy, TensorCopy
+from mmaviz.isa.descriptor import PERIOD
 from mmaviz.isa.moves import LaneMove
 from mmaviz.isa.types import F16, ElementType
 from mmaviz.layout.fragment import WARP
@@ -22,8 +23,6 @@ from mmaviz.scene.runner import Runner, check_keys, run_step
 from mmaviz.scene.schema import Document, StepKeys, TileKeys, blame
 from mmaviz.scene.steps.moves import FORMULAS, fitted_layout
 from mmaviz.words import count
-
-_ATOM = 1024
 
 
 @default_chain.register
@@ -89,7 +88,7 @@ def _(form: TensorCopy, keys: StepKeys, runner: Runner) -> None:
         tensor_map = TensorMap(dtype, shape, extents, strides, keys.swizzle or 0, keys.fill or "zero")
     with blame("tile"):
         tile = runner.tiles.existing(name, "shared")
-        base = tile.base if tile else runner.tiles.base(name, tensor_map.shared_bytes, alignment=_ATOM)
+        base = tile.base if tile else runner.tiles.base(name, tensor_map.shared_bytes, alignment=PERIOD)
     with blame(*(("tiles", name, "base") if base % 128 else ("at",))):
         far, near = (slots.reshape(box) for slots in box_places(tensor_map, start, base, form.store))
     if tile is None:

@@ -7,7 +7,15 @@ import numpy as np
 from mmaviz.analysis.descriptors import canonical_layout, find_descriptor
 from mmaviz.arrays import Array, distinct
 from mmaviz.errors import Error, quoted
-from mmaviz.isa.descriptor import Descriptor, lines_are_rows, operand_extent, operand_shape, operand_slots
+from mmaviz.isa.descriptor import (
+    PERIOD,
+    REACH,
+    Descriptor,
+    lines_are_rows,
+    operand_extent,
+    operand_shape,
+    operand_slots,
+)
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.tile import TableLayout, TileLayout
@@ -18,7 +26,6 @@ from mmaviz.scene.schema import StepKeys, blame
 from mmaviz.scene.tiles import CANONICAL, ORDERS
 from mmaviz.words import count, plain
 
-_ATOM = 1024
 _K_STEPS = 4
 """Of a tile whose shape is left open: a 128-byte row holds four."""
 
@@ -61,17 +68,9 @@ def described(
         immediates[f"transpose_{role}"] = int(mn_major)
     slots = operand_slots(form, role, descriptor, mn_major, CAPACITY[runner.arch] * 1024)
     runner.machine.reserve("shared", (int(slots.max()) + 1) * dtype.bits // 8 + 1)
-    found = (
-        runner.machine.fetch_packed(slots, dtype, tile)
-        if _is_padded(dtype)
-        else runner.machine.fetch("shared", slots, dtype, tile)
-    )
+    machine = runner.machine
+    found = machine.fetch_packed(slots, dtype, tile) if dtype.is_padded else machine.fetch("shared", slots, dtype, tile)
     return replace(found, descriptor=descriptor, mn_major=mn_major)
-
-
-def _is_padded(dtype: ElementType) -> bool:
-    """fp6 and fp4 that count as bytes lie in memory packed, with the padding after every 16."""
-    return dtype.bits == 8 and dtype.value_bits < 8
 
 
 def _window(form: Mma, role: str, tile: Tile, step: int) -> Array:
@@ -124,11 +123,11 @@ def _new_tile(
         layout = TileLayout.row_major(*shape[::-1]).transposed() if by_columns else TileLayout.row_major(*shape)
     else:
         layout = tiles.layout(name, shape) or TileLayout.row_major(*shape)
-    tile = tiles.place(name, dtype, layout, alignment=_ATOM, base=base)
+    tile = tiles.place(name, dtype, layout, alignment=PERIOD, base=base)
     if packed and layout.shape != shape:
         raise Error(f"A sparse A is stored packed, so the layout of {name} must be {shape[0]}×{shape[1]}.")
     patterns, ids = packed or ((matrix := tiles.matrix(name, layout.shape, dtype)).patterns, matrix.ids)
-    if _is_padded(dtype):
+    if dtype.is_padded:
         runner.machine.preload_packed(tile, patterns >> dtype.unused, ids, dtype.value_bits)
     else:
         runner.machine.preload("shared", tile.slots, dtype, patterns, ids)
@@ -139,12 +138,12 @@ def _read_by(
     form: Mma, role: str, descriptor: Descriptor, mn_major: bool, steps: int, dtype: ElementType
 ) -> tuple[int, TileLayout]:
     """The base and the layout of as many k steps as the descriptor can take without meeting itself."""
-    extent, most = operand_extent(form, role, mn_major), 1 << 18
-    slots = operand_slots(form, role, descriptor, mn_major, most)
+    extent = operand_extent(form, role, mn_major)
+    slots = operand_slots(form, role, descriptor, mn_major, REACH)
     for step in range(1, steps):
-        further = operand_slots(form, role, descriptor.advanced(step, mn_major, extent), mn_major, most)
+        further = operand_slots(form, role, descriptor.advanced(step, mn_major, extent), mn_major, REACH)
         joined = np.concatenate([slots, further], axis=int(role == "a"))
-        if len(distinct(joined)) < joined.size or joined.max() * dtype.bits // 8 >= 227 * 1024:
+        if len(distinct(joined)) < joined.size or joined.max() * dtype.bits // 8 >= max(CAPACITY.values()) * 1024:
             break
         slots = joined
     base = int(slots.min()) * dtype.bits // 8 // LINE * LINE

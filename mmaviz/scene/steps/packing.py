@@ -13,8 +13,6 @@ from mmaviz.machine.trace import PackStep, Registers
 from mmaviz.scene.runner import Runner, check_keys, into, run_step
 from mmaviz.scene.schema import StepKeys, blame
 
-_LARGEST = {"e4m3": 448.0, "e5m2": 57344.0}
-
 
 @run_step.register
 def _(form: Pack, keys: StepKeys, runner: Runner) -> Registers:
@@ -28,9 +26,8 @@ def _(form: Pack, keys: StepKeys, runner: Runner) -> Registers:
         if source.dtype is not F32:
             raise Error(f"cvt takes f32, but {quoted(given)} is {source.dtype}.")
     form, bits = replace(form, sources=sources), form.dtype.bits
-    values, largest = formats.decode(source.patterns, F32), _LARGEST.get(form.dtype.name, np.inf)
-    with np.errstate(over="ignore"):
-        patterns = formats.encode(values.clip(-largest, largest), form.dtype)
+    values, largest = formats.decode(source.patterns, F32), formats.largest(form.dtype) if form.saturates else np.inf
+    patterns = formats.encode(values.clip(-largest, largest), form.dtype)
     patterns[np.isnan(values)] = (1 << bits - 1) - 1
     data = Data.of(patterns, source.elements, bits, runner.machine.grains)
     packed = Registers(into(keys, sources * bits // 32), data, form.dtype)

@@ -20,6 +20,7 @@ from mmaviz.scene.runner import Runner, check_keys, into, is_zero, run_step
 from mmaviz.scene.schema import Document, StepKeys, TileKeys, blame
 from mmaviz.scene.values import uniform
 
+_ROLES: tuple[str, ...] = ("a", "b", "c", "sfa", "sfb", "metadata")
 Packed = tuple[Array, Array]
 """The patterns and the identities of a sparse A as it is stored."""
 
@@ -63,40 +64,47 @@ def _(form: Mma, keys: StepKeys, runner: Runner) -> Registers | None:
 
         return run_block_step(form, keys.warps, keys, runner)
     check_keys(form, keys, ("a", "b", *("sfa", "sfb") * bool(form.scale)), _optional_keys(form))
+    immediates = _immediates(form, keys)
+    logical, packed, sides = None, None, {}
+    if form.sparse:
+        logical, packed, sides["metadata"] = _sparse(form, keys, runner, form.operands_with(immediates).get("metadata"))
+    sources: dict[str, Operand] = {}
+    for role in "ba" if keys.b_descriptor is not None else "ab":
+        with blame(role):
+            sources[role] = _input(form, role, keys, runner, immediates, packed if role == "a" else None)
+    for role, matrix in (sides | _scale_factors(form, keys, runner)).items():
+        sources[role] = _side(form, role, matrix, runner, immediates)
+    sources["c"], target = _accumulator(form, keys, runner)
+    in_order = {role: sources[role] for role in _ROLES if role in sources}
+    return runner.machine.multiply(form, in_order, target, immediates, logical)
+
+
+def _immediates(form: Mma, keys: StepKeys) -> dict[str, int]:
     given = {name: value for name in form.immediates if (value := getattr(keys, name)) is not None}
     for name, value in given.items():
         with blame(name):
             form.settle({name: value})
-    if "scale_d" in form.immediates and is_zero(keys.c):
-        given.setdefault("scale_d", 0)
-    immediates = form.settle(given)
-    operands = form.operands_with(immediates)
-    sources: dict[str, Operand] = {}
-    logical, packed = None, None
-    if form.sparse:
-        logical, packed, nibbles = _sparse(form, keys, runner, operands.get("metadata"))
-    for role in "ba" if keys.b_descriptor is not None else "ab":
-        with blame(role):
-            sources[role] = _input(form, role, keys, runner, immediates, packed if role == "a" else None)
-    sides = {"metadata": nibbles} if form.sparse else {}
-    for role, shape in (("sfa", (form.m, form.scale_vec)), ("sfb", (form.scale_vec, form.n))) if form.scale else ():
-        with blame(role):
-            sides[role] = runner.matrix(getattr(keys, role), shape, form.scale or U4)
-    for role, matrix in sides.items():
-        sources[role] = _side(form, role, matrix, runner, immediates)
-    target: tuple[str, ...] | Stored
+    return form.settle({"scale_d": int(not is_zero(keys.c))} | given)
+
+
+def _scale_factors(form: Mma, keys: StepKeys, runner: Runner) -> dict[str, Matrix]:
+    factors = {}
+    if form.scale:
+        for role, shape in (("sfa", (form.m, form.scale_vec)), ("sfb", (form.scale_vec, form.n))):
+            with blame(role):
+                factors[role] = runner.matrix(getattr(keys, role), shape, form.scale)
+    return factors
+
+
+def _accumulator(form: Mma, keys: StepKeys, runner: Runner) -> tuple[Operand, tuple[str, ...] | Stored]:
+    """C, and where D goes."""
     with blame("c"):
-        if form.operands:
-            sources["c"], target = runner.held("c", operands["c"], keys.c or 0), ()
-        else:
+        if not form.operands:
             from mmaviz.scene.steps.tensor_memory import accumulator
 
-            sources["c"], target = accumulator(form, keys, runner)
-    if form.operands:
-        target = into(keys, operands["d"].registers)
-    return runner.machine.multiply(
-        form, dict(sorted(sources.items(), key=lambda item: (len(item[0]), item[0]))), target, immediates, logical
-    )
+            return accumulator(form, keys, runner)
+        c = runner.held("c", form.operands["c"], keys.c or 0)
+    return c, into(keys, form.operands["d"].registers)
 
 
 def _input(
