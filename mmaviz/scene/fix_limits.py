@@ -6,9 +6,9 @@ from mmaviz.analysis.fix_search import Limit
 from mmaviz.analysis.fixes import Fix, users_of
 from mmaviz.errors import Error
 from mmaviz.isa.copies import AsyncCopy, TensorCopy
+from mmaviz.isa.descriptor import PIECE
 from mmaviz.isa.wmma import WmmaMove
 from mmaviz.machine.trace import Tile, Trace
-from mmaviz.machine.wmma import ALIGNMENT
 
 
 def limits_of(trace: Trace, tile: Tile) -> list[Limit]:
@@ -20,7 +20,7 @@ def limits_of(trace: Trace, tile: Tile) -> list[Limit]:
             case AsyncCopy(width=width):
                 limits.append(Limit(partial(_keeps_whole, width), f"{name} copies whole {width}-byte pieces", width))
             case WmmaMove():
-                limits.append(Limit(_is_stride, f"{name} takes only a stride, in multiples of {ALIGNMENT} bytes"))
+                limits.append(Limit(_is_stride, f"{name} takes only a stride, in multiples of {PIECE} bytes"))
             case TensorCopy():
                 limits.append(Limit(_is_mode, f"{name} has no padding, and swizzles only rows of 32, 64 or 128 bytes"))
             case _:
@@ -34,7 +34,7 @@ def _keeps_whole(width: int, fix: Fix) -> bool:
 
 
 def _is_stride(fix: Fix) -> bool:
-    return not fix.swizzle and _keeps_whole(ALIGNMENT, fix)
+    return not fix.swizzle and _keeps_whole(PIECE, fix)
 
 
 def _is_mode(fix: Fix) -> bool:
