@@ -46,9 +46,9 @@ class Inspector(QTextBrowser):
         self._shown = key
         selection, shown = find_selection(text, session.trace), session.run.shown
         if shown and (not selection or isinstance(session.step, ListingStep)):
-            from mmaviz.analysis.listing.shown import line_details
+            from mmaviz.analysis.listing.details import line_details
 
-            details = line_details(shown.line_of(selection.elements if selection else None))
+            details = line_details(shown, selection.elements if selection else None)
         elif selection:
             details = selection_details(session.trace, session.index, selection)
             if (other := session.run.other) and (there := find_selection(text, other.trace)):

@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from mmaviz.analysis.listing.navigation import opening
@@ -33,9 +34,13 @@ def run(options: Namespace) -> None:
         return
     functions = listing.listing.functions if view.function is None else [listing.listing.function(view.function)]
     if options.json:
-        print(json.dumps({"instructions": [_row(each) for own in functions for each in own.instructions]}, indent=1))
+        _print_json({"instructions": [_row(each) for own in functions for each in own.instructions]})
     else:
         print("\n\n".join("\n".join(_lines(each)) for each in functions))
+
+
+def _print_json(answer: object) -> None:
+    print(msgspec.json.format(json.dumps(answer), indent=1))  # json's own indenting is ten times slower
 
 
 def _document(options: Namespace) -> Document:
@@ -58,7 +63,7 @@ def _explain_one(listing: ListingRun, document: Document, view: View, as_json: b
     shown = {show: listing.at(document, replace(view, show=show)).shown for show in ("waits", "banks", "timeline")}
     said = {show: f"{each.said.headline} {each.said.detail}" for show, each in shown.items() if each}
     if as_json:
-        print(json.dumps(_row(instruction) | {"said": said, "cycles": listing.issues(view)[-1].cycle}, indent=1))
+        _print_json(_row(instruction) | {"said": said, "cycles": listing.issues(view)[-1].cycle})
     else:
         print(
             heading(instruction.function),

@@ -1,10 +1,13 @@
 """What one instruction asks of the units and of the register file."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 from mmaviz.sass.function import counted_wait, group_wait
 from mmaviz.sass.instruction import SCOREBOARDS, Instruction
+from mmaviz.sass.operands import Operand
 from mmaviz.sass.parameters import Cost, Parameters
 from mmaviz.sass.register_file import SLOTS, Source
 
@@ -15,7 +18,7 @@ _SLOTS = {"FADD": (0, 2), "DADD": (0, 2), "MOV": (1,), "MUFU": (1,)}
 """Where the encoding does not fill the slots in order."""
 
 
-class Demand(NamedTuple):
+class Demand(Struct, frozen=True, gc=False):
     cost: Cost
     sources: tuple[Source, ...]
     is_global: bool
@@ -27,14 +30,16 @@ def demand(instruction: Instruction, chip: Parameters) -> Demand:
     """An unknown opcode is taken for the ALU's."""
     unit = known.unit if (known := instruction.known) else "alu"
     slots = _SLOTS.get(instruction.name, ())
-    sources = tuple(
-        Source(slots[at] if at < len(slots) else min(at, SLOTS - 1), int(name[1:]), each.reuse)
-        for at, each in enumerate(instruction.operands.sources)
-        for name in each.registers
-        if name[0] == "R"
-    )
+    sources: tuple[Source, ...] = ()
+    for at, each in enumerate(instruction.operands.sources):
+        sources += _sources(each, slots[at] if at < len(slots) else min(at, SLOTS - 1))
     counts = _counts(instruction) if unit == "control" else {}
     return Demand(_cost(instruction, unit, sources, chip), sources, unit == "global", counts)
+
+
+@lru_cache(4096)
+def _sources(operand: Operand, slot: int) -> tuple[Source, ...]:
+    return tuple(Source(slot, int(name[1:]), operand.reuse) for name in operand.registers if name[0] == "R")
 
 
 def _cost(instruction: Instruction, unit: str, sources: tuple[Source, ...], chip: Parameters) -> Cost:
@@ -43,7 +48,7 @@ def _cost(instruction: Instruction, unit: str, sources: tuple[Source, ...], chip
         further = max(0, sum(name[0] == "R" for name in instruction.operands.written) - 1)
         stored = sum(each.slot > 0 for each in sources)
         interval = max(cost.interval, 2 * (1 + further + stored))
-        return cost._replace(interval=interval, latency=cost.latency + chip.per_register * further)
+        return Cost(cost.pipe, interval, cost.latency + chip.per_register * further, cost.release)
     if unit == "multiplier" and "WIDE" in instruction.modifiers:
         return cost._replace(interval=2 * cost.interval)
     if unit == "tensor" and (columns := _COLUMNS.search(instruction.opcode)):

@@ -1,22 +1,22 @@
 """One function of a listing: its flow, and what each instruction depends on along all paths."""
 
 import re
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mmaviz.errors import Error
 from mmaviz.sass.instruction import SCOREBOARDS, Instruction
+from mmaviz.sass.operands import WIDEST_VECTOR, Operands
 
-if TYPE_CHECKING:
-    from mmaviz.sass.operands import Operands
-
+_FIRST_REGISTER = re.compile(r"\b(U?R)(\d{1,3})\b")
 _TARGET = re.compile(r"(?:0x([0-9a-fA-F]+)|`\((\S+)\))\s*$")
 _COUNTED_WAIT = re.compile(r"SB(\d) ?, ?(?:0x)?([0-9a-f]+)(?: ?, ?\{([\d, ]*)\})?|\{(\d)([\d, ]*)\}")
 _ENDS = ("BRA", "JMP", "EXIT", "RET", "BRX", "JMX", "BRXU", "JMXU", "KILL")
-_JUMPS = re.compile("|".join((*_ENDS, "CALL")))
 COPY_SCOREBOARD = 0
 
 
@@ -34,8 +34,10 @@ class Function:
     instructions: list[Instruction] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     """The index of the instruction after each."""
-    operands_by_text: "dict[str, Operands]" = field(default_factory=dict)
+    operands_by_text: dict[str, Operands] = field(default_factory=dict)
+    sentences_by_text: dict[str, str] = field(default_factory=dict)
     """Unrolled code repeats its lines."""
+    _writers: dict[str, list[int]] = field(default_factory=dict)
 
     @cached_property
     def by_address(self) -> dict[int, Instruction]:
@@ -59,62 +61,104 @@ class Function:
         return index if index is not None and index < len(self.instructions) else None
 
     @cached_property
-    def predecessors(self) -> list[list[int]]:
-        """A return may go back after any call, and a branch through a register to wherever nothing else reaches."""
-        found = [[], *([at] for at in range(len(self.instructions) - 1))]
-        leaving = [each for each in self.instructions if _JUMPS.search(each.text)]
-        calls = {each.index for each in leaving if each.name == "CALL"}
-        for each in leaving:
-            is_certain = (
-                each.name in _ENDS and each.guard in ("", "PT") and not re.search(r"\bU?P\d|DIV|CONV", each.text)
-            )
-            if is_certain and each.index + 1 < len(found):
-                found[each.index + 1].remove(each.index)
-            if (target := self.target(each)) is not None:
-                found[target].append(each.index)
+    def _joins(self) -> dict[int, list[int]]:
+        """In order, the instructions that are not reached just from the one above, each with its predecessors.
+
+        A return may go back after any call, and a branch through a register to wherever nothing else reaches.
+        """
+        leaving = [each for each in self.instructions if each.name in _ENDS or each.name == "CALL"]
         returns, jumps = (
             [each.index for each in leaving if each.name[:3] in names] for names in (("RET",), ("BRX", "JMX"))
         )
-        for each in self.instructions[1:]:
-            if each.index - 1 in calls:
-                found[each.index] += returns
-            found[each.index] = found[each.index] or jumps
-        return found
+        found: dict[int, list[int]] = {0: []}
+        for each in leaving:
+            found[each.index + 1] = [each.index] * (not _is_certain(each)) + returns * (each.name == "CALL")
+        for each in leaving:
+            if (target := self.target(each)) is not None:
+                found.setdefault(target, [target - 1]).append(each.index)
+        return {at: found[at] or jumps * (at > 0) for at in sorted(found)}
 
-    def _upstream(self, start: Instruction, stops: Callable[[Instruction], bool]) -> Iterable[Instruction]:
-        """Back along every path, up to and including an instruction that `stops` it."""
-        waiting, seen = list(self.predecessors[start.index]), set()
+    @cached_property
+    def _heads(self) -> list[int]:
+        return list(self._joins)
+
+    def _upstream(
+        self, start: Instruction, among: Sequence[int], stops: Callable[[Instruction], bool]
+    ) -> list[Instruction]:
+        """Those of the ordered indices `among` that lie back along any path, up to and including one that `stops`."""
+        waiting, ends, found = list(self._joins.get(start.index, [start.index - 1])), set(), set()
         while waiting:
-            if (index := waiting.pop()) not in seen:
-                seen.add(index)
-                yield (each := self.instructions[index])
-                if not stops(each):
-                    waiting += self.predecessors[index]
+            if (end := waiting.pop()) in ends:
+                continue
+            ends.add(end)
+            head = self._heads[bisect_right(self._heads, end) - 1]
+            for at in reversed(range(bisect_left(among, head), bisect_right(among, end))):
+                is_known = among[at] in found
+                found.add(among[at])
+                if is_known or stops(self.instructions[among[at]]):
+                    break
+            else:
+                waiting += self._joins[head]
+        return [self.instructions[at] for at in sorted(found)]
+
+    @cached_property
+    def _scoreboard_users(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for each in self.instructions:
+            boards = (each.control.write_scoreboard, each.control.read_scoreboard) if each.control else ()
+            for board in {*boards, *waited_scoreboards(each)}:
+                if board is not None:
+                    found[board].append(each.index)
+        return found
 
     def waits(self, instruction: Instruction) -> list[Wait]:
         """A DEPBAR that leaves n pending is taken to wait for all, as a listing does not tell how a loop turns."""
-        found = []
-        for board in waited_scoreboards(instruction):
-            for each in self._upstream(instruction, partial(_clears, board)):
-                if each.control and board in (each.control.write_barrier, each.control.read_barrier):
-                    found.append(Wait(board, each, each.control.write_barrier != board))
-        return sorted(found, key=lambda wait: (wait.scoreboard, wait.setter.index))
+        return [
+            Wait(board, each, each.control.write_scoreboard != board)
+            for board in waited_scoreboards(instruction)
+            for each in self._upstream(instruction, self._scoreboard_users[board], partial(_clears, board))
+            if each.control and board in (each.control.write_scoreboard, each.control.read_scoreboard)
+        ]
 
     def grouped(self, instruction: Instruction) -> list[Instruction]:
         """The asynchronous copies or multiplies whose groups it waits on, since they were last all waited for."""
         if not (wait := group_wait(instruction)):
             return []
-        found = self._upstream(instruction, lambda each: group_wait(each) == (wait[0], 0))
-        return sorted((each for each in found if each.name.endswith(wait[0])), key=lambda each: each.index)
+        among = [each.index for each in self.instructions if each.name.endswith((wait[0], "DEPBAR", "WARPGROUP"))]
+        found = self._upstream(instruction, among, lambda each: group_wait(each) == (wait[0], 0))
+        return [each for each in found if each.name.endswith(wait[0])]
 
     def producers(self, instruction: Instruction) -> dict[Instruction, list[str]]:
         """The instructions whose results it may read, with those registers."""
         found: dict[Instruction, list[str]] = {}
         for register in dict.fromkeys(instruction.operands.read):
-            for each in self._upstream(instruction, partial(_overwrites, register)):
-                if _writes(register, each):
+            for each in self._upstream(instruction, self._may_write(register), partial(_overwrites, register)):
+                if register in each.operands.written:
                     found.setdefault(each, []).append(register)
         return dict(sorted(found.items(), key=lambda pair: pair[0].index))
+
+    @cached_property
+    def _by_first_register(self) -> dict[str, list[int]]:
+        """A result is named first. Those that may be longer than any vector go under no name."""
+        found = defaultdict(list)
+        for each in self.instructions:
+            if first := _FIRST_REGISTER.search(each.text):
+                found["" if each.name.endswith(("GMMA", "LDTM")) else first[0]].append(each.index)
+        return found
+
+    def _may_write(self, register: str) -> list[int]:
+        """A register is often set far above, so the lines that cannot have set it are passed without being parsed."""
+        if register not in self._writers:
+            if named := _FIRST_REGISTER.match(register):
+                firsts = ("", *(f"{named[1]}{int(named[2]) - below}" for below in range(WIDEST_VECTOR)))
+                self._writers[register] = sorted(at for first in firsts for at in self._by_first_register[first])
+            else:
+                self._writers[register] = [each.index for each in self.instructions if register in each.text]
+        return self._writers[register]
+
+
+def _is_certain(jump: Instruction) -> bool:
+    return jump.name in _ENDS and jump.guard in ("", "PT") and not re.search(r"\bU?P\d|DIV|CONV", jump.text)
 
 
 def _clears(scoreboard: int, instruction: Instruction) -> bool:
@@ -122,12 +166,7 @@ def _clears(scoreboard: int, instruction: Instruction) -> bool:
 
 
 def _overwrites(register: str, instruction: Instruction) -> bool:
-    return _writes(register, instruction) and instruction.guard in ("", "PT")
-
-
-def _writes(register: str, instruction: Instruction) -> bool:
-    """A uniform register is often set far above, so lines that name none are passed without being parsed."""
-    return (register[0] != "U" or register[:2] in instruction.text) and register in instruction.operands.written
+    return instruction.guard in ("", "PT") and register in instruction.operands.written
 
 
 def counted_wait(instruction: Instruction) -> tuple[int, int, list[int]] | None:

@@ -1,17 +1,18 @@
 """One line of a listing."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mmaviz.sass.opcodes import OPCODES, Opcode
+from mmaviz.sass.operands import Operands, read_operands
 
 if TYPE_CHECKING:
     from mmaviz.sass.function import Function
-    from mmaviz.sass.operands import Operands
 
 SCOREBOARDS = 6
 _NONE = 7
+_SHIFT, _BITS = 41, 21
 
 
 class Control(NamedTuple):
@@ -19,32 +20,41 @@ class Control(NamedTuple):
 
     stall: int
     yields: bool
-    write_barrier: int | None
+    write_scoreboard: int | None
     """The scoreboard that counts it until its result is written."""
-    read_barrier: int | None
+    read_scoreboard: int | None
     """Likewise, until its sources have been read."""
     wait_mask: int
     reuse: int
     """A bit for each source slot."""
 
-    @classmethod
-    def decode(cls, upper_word: int) -> "Control":
-        bits = upper_word >> 41
-        write, read = (None if each == _NONE else each for each in (bits >> 5 & 7, bits >> 8 & 7))
-        return cls(bits & 15, not bits >> 4 & 1, write, read, bits >> 11 & 63, bits >> 17 & 15)
+    @staticmethod
+    def decode(upper_word: int) -> "Control":
+        return _decoded(upper_word >> _SHIFT & (1 << _BITS) - 1)
 
     @property
     def waits(self) -> list[int]:
         return [each for each in range(SCOREBOARDS) if self.wait_mask >> each & 1]
 
     def __str__(self) -> str:
-        """As CuAssembler writes it."""
-        waits = "".join(str(each) if self.wait_mask >> each & 1 else "-" for each in range(SCOREBOARDS))
-        read, write = ("-" if each is None else each for each in (self.read_barrier, self.write_barrier))
-        return f"B{waits}:R{read}:W{write}:{'Y' if self.yields else '-'}:S{self.stall:02}"
+        return _written(self)
 
 
-@dataclass(eq=False)
+@lru_cache(4096)
+def _decoded(bits: int) -> Control:
+    write, read = (None if each == _NONE else each for each in (bits >> 5 & 7, bits >> 8 & 7))
+    return Control(bits & 15, not bits >> 4 & 1, write, read, bits >> 11 & 63, bits >> 17 & 15)
+
+
+@lru_cache(4096)
+def _written(control: Control) -> str:
+    """As CuAssembler writes it."""
+    waits = "".join(str(each) if each in control.waits else "-" for each in range(SCOREBOARDS))
+    read, write = ("-" if each is None else each for each in (control.read_scoreboard, control.write_scoreboard))
+    return f"B{waits}:R{read}:W{write}:{'Y' if control.yields else '-'}:S{control.stall:02}"
+
+
+@dataclass(eq=False, slots=True)
 class Instruction:
     function: "Function" = field(repr=False)
     index: int = field(repr=False)
@@ -54,41 +64,30 @@ class Instruction:
     """With its guard, and with no semicolon."""
     control: Control | None = None
     """None where the listing has no encodings."""
+    guard: str = field(init=False, repr=False)
+    opcode: str = field(init=False, repr=False)
+    """With its modifiers."""
+    name: str = field(init=False, repr=False)
 
-    @cached_property
-    def _parts(self) -> tuple[str, str, str]:
+    def __post_init__(self) -> None:
         guard, _, rest = self.text.partition(" ") if self.text[0] == "@" else ("", "", self.text)
-        opcode, _, operands = rest.partition(" ")
-        return guard[1:], opcode, operands
-
-    @property
-    def guard(self) -> str:
-        return self._parts[0]
-
-    @property
-    def opcode(self) -> str:
-        """With its modifiers."""
-        return self._parts[1]
-
-    @property
-    def name(self) -> str:
-        return self._parts[1].partition(".")[0]
+        self.guard, self.opcode = guard[1:], rest.partition(" ")[0]
+        self.name = self.opcode.partition(".")[0]
 
     @property
     def modifiers(self) -> list[str]:
-        return self._parts[1].split(".")[1:]
+        return self.opcode.split(".")[1:]
 
     @property
     def known(self) -> Opcode | None:
         return OPCODES.get(self.name)
 
-    @cached_property
-    def operands(self) -> "Operands":
-        from mmaviz.sass.operands import read_operands
-
+    @property
+    def operands(self) -> Operands:
         known = self.function.operands_by_text
         if self.text not in known:
-            known[self.text] = read_operands(self, self._parts[2])
+            written = self.text.removeprefix(f"@{self.guard} ").removeprefix(self.opcode)
+            known[self.text] = read_operands(self.guard, self.opcode, written)
         return known[self.text]
 
     @property

@@ -1,20 +1,21 @@
-"""What the issue model says of each instruction."""
+"""What the issue model says of each instruction. There are many of these, so the collector is not told of them."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from mmaviz.sass.instruction import Instruction
 
 Cause = Literal["stall count", "scoreboard", "dependence", "bank conflict", "unit busy", "memory queue"]
 
 
-class Delay(NamedTuple):
+class Delay(Struct, frozen=True, gc=False):
     cause: Cause
     cycles: int
     culprit: Instruction | None = None
 
 
-class Read(NamedTuple):
+class Read(Struct, gc=False):
     """Of one general register."""
 
     slot: int
@@ -26,14 +27,13 @@ class Read(NamedTuple):
     """For the next read in this slot."""
 
 
-@dataclass(eq=False, slots=True)
-class Issue:
+class Issue(Struct, eq=False, gc=False):
     instruction: Instruction
     cycle: int
     done: int
     """The cycle in which its result is ready."""
-    delays: list[Delay] = field(default_factory=list)
+    delays: list[Delay]
     """In order, they fill the cycles between the issue before it and its own."""
-    reads: list[Read] = field(default_factory=list)
-    bubbles: int = 0
+    reads: list[Read]
+    bubbles: int
     """The cycles that its reads cost beyond those of reads with no conflict."""

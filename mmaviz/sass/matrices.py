@@ -1,6 +1,7 @@
 """A matrix instruction as the catalogue knows it: its form, its registers by role, and its work."""
 
 import re
+from functools import lru_cache
 
 from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
@@ -12,6 +13,8 @@ from mmaviz.sass.operands import Operand
 MULTIPLIES = ("HMMA", "IMMA", "BMMA", "DMMA", "QMMA", "OMMA", "HGMMA", "IGMMA", "BGMMA", "QGMMA")
 MOVES = ("LDSM", "STSM", "MOVM")
 _STEP = re.compile(r"\.STEP([0-3])\b")
+_NUMBERS = re.compile(r"(?<=[ \[U]R)\d+(?:\.reuse)?|(?<=0x)\w+")
+"""Of registers and offsets, which do not change the form."""
 _STEP_REACH = 64
 """How far apart the steps of one multiply are looked for."""
 
@@ -23,7 +26,12 @@ def generation(instruction: Instruction) -> int | None:
 
 
 def matrix_form(instruction: Instruction) -> Form:
-    return find(instruction.text, generation(instruction))
+    return _form(_NUMBERS.sub("0", instruction.text), generation(instruction))
+
+
+@lru_cache(256)
+def _form(text: str, arch: int | None) -> Form:
+    return find(text, arch)
 
 
 def operands_by_role(instruction: Instruction) -> dict[str, Operand]:

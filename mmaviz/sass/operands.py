@@ -1,30 +1,34 @@
 """Which registers an instruction reads and writes. A listing names only the first register of a vector."""
 
 import re
+from functools import lru_cache
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from mmaviz.sass.instruction import Instruction
+from msgspec import Struct
 
+from mmaviz.sass.opcodes import OPCODES
+
+WIDEST_VECTOR = 8
+"""Registers of a result, unless it is a warpgroup's or comes from tensor memory."""
 _SEPARATOR = re.compile(r",(?![^\[{]*[\]}])|(?<=\d) (?=-?0x|`)")
 _REGISTER = re.compile(r"(?<![\w.])(U?[RP])(\d{1,3})\b((?:\.\w+)*)")
 _PREDICATE = re.compile(r"!?U?P(?:\d|T)$")
 _SHAPE = re.compile(r"(16|8)8(\d{1,3})|64x(\d{1,3})x(\d{1,3})")
+_DOUBLE_SHAPE = re.compile(r"(16|8)x8x(\d\d?)")
 _WIDE_TYPES = {"F64", "S64", "U64"}
 _PREDICATE_FIRST = ("SHFL", "ATOMG", "ATOM", "LOP3", "ULOP3", "MATCH", "R2UR", "USETMAXREG", "IMNMX", "UIMNMX")
 """These may write a predicate, or IMNMX two, which they name before any other result."""
 _MOVERS = {"shared", "global", "constant", "uniform"}
 
 
-class Operand(NamedTuple):
+class Operand(Struct, frozen=True, gc=False, cache_hash=True):
     text: str
     registers: tuple[str, ...]
     """All of a vector's, and of an address."""
     reuse: bool = False
 
 
-class Operands(NamedTuple):
+class Operands(Struct, frozen=True, gc=False):
     results: tuple[Operand, ...]
     sources: tuple[Operand, ...]
     guard: tuple[str, ...]
@@ -38,36 +42,50 @@ class Operands(NamedTuple):
         return [*self.guard, *(name for each in self.sources for name in each.registers)]
 
 
-def read_operands(instruction: "Instruction", text: str) -> Operands:
+def read_operands(guard: str, opcode: str, text: str) -> Operands:
+    texts = [stripped for each in _SEPARATOR.split(text) if (stripped := each.strip())]
+    count, widths = _plan(opcode, "".join(map(_kind, texts)))
+    operands = tuple(map(_operand, texts, widths))
+    return Operands(operands[:count], operands[count:], _operand(guard, 1).registers)
+
+
+@lru_cache(4096)
+def _kind(text: str) -> str:
+    """A letter: a descriptor, any other address, a predicate or a value."""
+    return "d" if text.startswith("gdesc[") else "a" if "[" in text else "p" if _PREDICATE.match(text) else "v"
+
+
+@lru_cache(4096)
+def _plan(opcode: str, kinds: str) -> tuple[int, list[int]]:
+    """How many operands are results, and the registers of each operand."""
+    name, *modifiers = opcode.split(".")
+    count = _result_count(name, kinds)
+    written, read = _widths(name, modifiers, kinds[count:])
+    widths, addresses = [written] * count + read, [at for at, kind in enumerate(kinds) if kind in "ad"]
+    for at, width in zip(addresses, chain(_address_widths(name, modifiers), repeat(1)), strict=False):
+        widths[at] = width
+    return count, widths
+
+
+def _result_count(name: str, kinds: str) -> int:
     """Of an unknown opcode, a first register is taken to be its result."""
-    texts = [each.strip() for each in _SEPARATOR.split(text) if each.strip()]
-    known, count = instruction.known, 0
-    wanted = known.results if known else 1
-    if texts and _PREDICATE.match(texts[0]) and instruction.name in _PREDICATE_FIRST:
-        wanted += 1 + instruction.name.endswith("IMNMX")
-    while count < len(texts) and "[" not in texts[count]:
-        if count >= wanted and (wanted != 1 or not _is_carry(instruction, texts, count)):
+    wanted, count = OPCODES[name].results if name in OPCODES else 1, 0
+    if kinds.startswith("p") and name in _PREDICATE_FIRST:
+        wanted += 1 + name.endswith("IMNMX")
+    while count < len(kinds) and kinds[count] in "pv":
+        if count >= wanted and (wanted != 1 or not _is_carry(name, kinds, count)):
             break
         count += 1
-    results, sources = _widths(instruction, count, len(texts) - count)
-    widths, addresses = results + sources, [at for at, each in enumerate(texts) if "[" in each]
-    for at, width in zip(addresses, chain(_address_widths(instruction), repeat(1)), strict=False):
-        widths[at] = width
-    operands = [_operand(each, width) for each, width in zip(texts, widths, strict=True)]
-    guard = _operand(instruction.guard, 1).registers
-    return Operands(tuple(operands[:count]), tuple(operands[count:]), guard)
+    return count
 
 
-def _is_carry(instruction: "Instruction", texts: list[str], at: int) -> bool:
+def _is_carry(name: str, kinds: str, at: int) -> bool:
     """A predicate straight after the result, and before a source that is none."""
-    is_last = all(_PREDICATE.match(each) for each in texts[at:])
-    return (
-        0 < at < 3
-        and bool(_PREDICATE.match(texts[at]))
-        and (not is_last or (instruction.name.startswith("VOTE") and at == 1 < len(texts) - 1))
-    )
+    is_last = not kinds[at:].strip("p")
+    return 0 < at < 3 and kinds[at] == "p" and (not is_last or (name.startswith("VOTE") and at == 1 < len(kinds) - 1))
 
 
+@lru_cache(8192)
 def _operand(text: str, width: int) -> Operand:
     names = []
     for found in _REGISTER.finditer(text):
@@ -80,9 +98,8 @@ def _operand(text: str, width: int) -> Operand:
     return Operand(text, tuple(names), ".reuse" in text)
 
 
-def _address_widths(instruction: "Instruction") -> list[int]:
+def _address_widths(name: str, modifiers: list[str]) -> list[int]:
     """In registers, of each operand in brackets, where the listing does not mark it with .64."""
-    name, modifiers = instruction.name, instruction.modifiers
     if name in ("UTMALDG", "UTMASTG", "UTMAREDG"):  # shared memory, a load's mbarrier, and coordinates; then the map
         dimensions = next((int(each[0]) for each in modifiers if re.fullmatch(r"[1-5]D", each)), 1)
         return [1 + (name == "UTMALDG") + dimensions, 2]
@@ -91,12 +108,12 @@ def _address_widths(instruction: "Instruction") -> list[int]:
     return [1] * (name == "LDGSTS") + [2] * ("E" in modifiers or name == "UTMACCTL")
 
 
-def _widths(instruction: "Instruction", results: int, sources: int) -> tuple[list[int], list[int]]:
-    """In registers, of each result and each source."""
-    name, modifiers, unit = instruction.name, instruction.modifiers, instruction.known.unit if instruction.known else ""
+def _widths(name: str, modifiers: list[str], kinds: str) -> tuple[int, list[int]]:
+    """In registers, of a result and of each source, given the sources' kinds."""
+    unit, sources = OPCODES[name].unit if name in OPCODES else "", len(kinds)
     written, read = 1, [1] * sources
     if unit == "tensor":
-        written, *own = _matrix_widths(instruction, sources)
+        written, *own = _matrix_widths(name, modifiers, kinds)
         read = [*own, *read][:sources]
     elif name in ("LDSM", "STSM"):
         written = int(modifiers[-1]) if modifiers and modifiers[-1] in ("2", "4") else 1
@@ -122,31 +139,25 @@ def _widths(instruction: "Instruction", results: int, sources: int) -> tuple[lis
     elif name in ("BRX", "BRXU") or (name == "MATCH" and "U64" in modifiers):
         read = [2] * sources
     elif unit in _MOVERS or name in ("MOV", "IADD", "SEL"):
-        written = (
-            8
-            if "256" in modifiers
-            else 4
-            if "128" in modifiers
-            else 2
-            if {"64", *_WIDE_TYPES} & set(modifiers) and name != "USHF"
-            else 1
-        )
+        is_pair = bool({"64", *_WIDE_TYPES} & set(modifiers)) and name != "USHF"
+        written = 8 if "256" in modifiers else 4 if "128" in modifiers else 1 + is_pair
         read = [written] * sources
-    return [written] * results, read
+    return written, read
 
 
-def _matrix_widths(instruction: "Instruction", sources: int) -> list[int]:
+def _matrix_widths(name: str, modifiers: list[str], kinds: str) -> list[int]:
     """Of D, then of the sources: A, B and C, or for a warpgroup perhaps A, then the descriptors and C."""
-    name, modifiers = instruction.name, instruction.modifiers
     shape = next(filter(None, map(_SHAPE.fullmatch, modifiers)), None)
     types = [each for each in modifiers if re.fullmatch(r"B?F16|T?F32|[SU][48]|E\dM\d", each)]
     total = 64 if name == "DMMA" else 16 if name[0] in "HQ" and types[:1] == ["F16"] else 32
     if name.endswith("GMMA") and shape:
         d = int(shape[3] or 8) * total // 64
-        return [d, *[4] * (not instruction.text.partition(",")[2].lstrip().startswith("gdesc")), 1, d]
-    if not shape and not (found := name == "DMMA" and re.search(r"\b(16|8)x8x(\d\d?)\b", instruction.opcode)):
+        return [d, *[4] * (not kinds.startswith("d")), 1, d]
+    if name == "DMMA":
+        shape = shape or next(filter(None, map(_DOUBLE_SHAPE.fullmatch, modifiers)), None)
+    if not shape:
         return [1]
-    m, k = map(int, shape.group(1, 2) if shape else found.groups())  # type: ignore[union-attr]
+    m, k = int(shape[1] or 64), int(shape[2] or shape[4])
     if name == "HMMA" and m == 8:  # each of Volta's steps takes two registers of every operand
         return [2, 2, 2, 2]
     bits = {"DMMA": 64, "BMMA": 1, "QMMA": 8, "OMMA": 4}.get(name) or (

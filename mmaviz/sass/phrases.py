@@ -1,6 +1,7 @@
 """Operands as they read in a sentence."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from mmaviz.sass.instruction import Instruction
@@ -8,6 +9,7 @@ from mmaviz.sass.operands import Operand
 
 _FIXED = {"RZ": "0", "URZ": "0", "SRZ": "0", "PT": "true", "UPT": "true", "!PT": "false", "!UPT": "false"}
 _DECORATION = re.compile(r"\.(?:reuse|ROW|COL|64)\b")
+_WORD = re.compile(r"(\w+)")
 _SCALED = re.compile(r"\.X(\d+)")
 _CONSTANT = re.compile(r"c\[0x0\]\[(0x[0-9a-f]{1,4}|U?RZ)\]")
 _SPECIALS = {
@@ -27,6 +29,7 @@ _CONSTANT_BANKS = {
 }
 
 
+@lru_cache(8192)
 def value(operand: Operand) -> str:
     """'R4–R7' for a vector, '0' for RZ, and a small number in decimal."""
     if "[" in operand.text:
@@ -43,13 +46,15 @@ def span(registers: tuple[str, ...]) -> str:
     return f"{registers[0]}–{registers[-1]}" if len(registers) > 1 else "".join(registers)
 
 
+@lru_cache(8192)
 def address(operand: Operand) -> str:
     """'R2–R3 + 0x10' for desc[UR4][R2.64+0x10]."""
     inside = _SCALED.sub(r" × \1", operand.text.rpartition("[")[2].partition("]")[0])
+    words, named = _WORD.split(inside), _WORD.findall(operand.text)
     for first, second in pairwise(operand.registers):
-        if not re.search(rf"\b{second}\b", operand.text):
-            inside = re.sub(rf"\b{first}\b", span((first, second)), inside)
-    return total([_FIXED.get(each, each) for each in _DECORATION.sub("", inside).split("+")])
+        if second not in named:
+            words = [span((first, second)) if each == first else each for each in words]
+    return total([_FIXED.get(each, each) for each in _DECORATION.sub("", "".join(words)).split("+")])
 
 
 def total(terms: list[str]) -> str:

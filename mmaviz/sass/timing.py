@@ -5,11 +5,10 @@ from numbers import Integral
 from mmaviz.errors import Error
 from mmaviz.sass.instruction import Instruction
 from mmaviz.sass.issues import Issue
+from mmaviz.sass.latency import LATENCY, MAX_LATENCY
 from mmaviz.sass.parameters import MEASURED
 from mmaviz.sass.warp import Warp
 
-LATENCY = 500
-MAX_LATENCY = 10_000
 _WARM_UP = 96
 """The most instructions before a run that are issued to find the state in which it starts."""
 _LOOP_REACH = 1024

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from functools import cache
-from itertools import product
+from itertools import count, product
 
 _COLUMNS = (0xF0, 0xCC, 0xAA)
 """The tables of the three operands by themselves."""
@@ -22,28 +22,27 @@ def formula(table: int, operands: Sequence[str], negation: str = "~") -> str:
     own = sum((table >> entry & 1) << row for row, entry in enumerate(rows))
     if own in (0, 0xFF):
         return (("0", "0xffffffff") if negation == "~" else ("false", "true"))[own & 1]
-    return _shortest()[own][0].replace("~", negation).format(*names)
+    shortest = next(found[own] for found in map(_formulas, count(1)) if own in found)
+    return shortest[0].replace("~", negation).format(*names)
 
 
 @cache
-def _shortest() -> dict[int, tuple[str, str]]:
-    """Each table's formula and its outermost operator. Of equally short ones, that with the fewest negations."""
-    sizes = [{table: (f"{{{at}}}", "") for at, table in enumerate(_COLUMNS)}]
-    sizes[0] |= {table ^ 0xFF: (f"~{text}", "") for table, (text, _) in sizes[0].items()}
-    found = {0: ("", ""), 0xFF: ("", ""), **sizes[0]}
-    while len(found) < 256:
-        new: dict[int, tuple[str, str]] = {}
-        for lefts, rights, (sign, apply) in (
-            (*pair, each) for pair in zip(sizes, sizes[::-1], strict=True) for each in _OPERATORS.items()
-        ):
-            for left, right in product(lefts, rights):
-                if (table := apply(left, right)) not in found:
-                    parts = lefts[left], rights[right]
-                    text = f" {sign} ".join(part if outer in ("", sign) else f"({part})" for part, outer in parts)
-                    for key, entry in ((table, (text, sign)), (table ^ 0xFF, (f"~({text})", ""))):
-                        new[key] = min(new.get(key, entry), entry, key=_untidiness)
-        sizes.append(new)
-        found |= new
+def _formulas(size: int) -> dict[int, tuple[str, str]]:
+    """For each table that needs so many operands, its tidiest formula and the outermost operator of that."""
+    if size == 1:
+        names = {table: f"{{{at}}}" for at, table in enumerate(_COLUMNS)}
+        return {
+            table ^ flip: (sign + name, "") for flip, sign in ((0, ""), (0xFF, "~")) for table, name in names.items()
+        }
+    smaller, found = list(map(_formulas, range(1, size))), dict[int, tuple[str, str]]()
+    known = {0, 0xFF}.union(*smaller)
+    for (lefts, rights), (sign, apply) in product(zip(smaller, smaller[::-1], strict=True), _OPERATORS.items()):
+        for left, right in product(lefts, rights):
+            if (table := apply(left, right)) not in known:
+                parts = lefts[left], rights[right]
+                text = f" {sign} ".join(part if outer in ("", sign) else f"({part})" for part, outer in parts)
+                for key, entry in ((table, (text, sign)), (table ^ 0xFF, (f"~({text})", ""))):
+                    found[key] = min(found.get(key, entry), entry, key=_untidiness)
     return found
 
 

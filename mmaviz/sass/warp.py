@@ -6,7 +6,7 @@ from operator import itemgetter
 from mmaviz.sass.demands import WARPGROUP_BOARD, Demand, demand
 from mmaviz.sass.function import COPY_SCOREBOARD
 from mmaviz.sass.instruction import Instruction
-from mmaviz.sass.issues import Cause, Delay, Issue, Read
+from mmaviz.sass.issues import Cause, Delay, Issue
 from mmaviz.sass.parameters import parameters
 from mmaviz.sass.register_file import RegisterFile
 
@@ -39,10 +39,8 @@ class Warp:
         for each in issues if origin else ():
             each.cycle -= origin
             each.done -= origin
-            each.reads = [
-                Read(slot, name, bank, None if cycle is None else cycle - origin, is_kept)
-                for slot, name, bank, cycle, is_kept in each.reads
-            ]
+            for read in each.reads:
+                read.cycle = None if read.cycle is None else read.cycle - origin
         return issues
 
     def issue(self, instruction: Instruction) -> Issue:
@@ -99,10 +97,10 @@ class Warp:
     def _hold(self, instruction: Instruction, released: int, done: int) -> None:
         """Note what later instructions may have to wait for."""
         if control := instruction.control:
-            if control.write_barrier is not None:
-                self._boards[control.write_barrier].append((done, instruction))
-            if control.read_barrier is not None:
-                self._boards[control.read_barrier].append((released, instruction))
+            if control.write_scoreboard is not None:
+                self._boards[control.write_scoreboard].append((done, instruction))
+            if control.read_scoreboard is not None:
+                self._boards[control.read_scoreboard].append((released, instruction))
         elif instruction.name == "LDGDEPBAR":  # it always counts on this one, so the text alone tells
             self._boards[COPY_SCOREBOARD].append((done, instruction))
         elif not instruction.name.endswith("GMMA"):  # those that share an accumulator follow each other unhindered

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from msgspec import Meta, Struct, field
 
 from mmaviz.errors import Error
+from mmaviz.sass.latency import MAX_LATENCY
 
 FORMAT = 1
 MAX_STEPS = 256
@@ -15,7 +16,6 @@ MAX_SHOTS = 100
 MAX_CALLOUTS = 4
 MAX_CALLOUT_TEXT = 200
 MAX_CAPTION = 1000
-MAX_LATENCY = 10_000
 
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
 Formula: TypeAlias = str | int

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from mmaviz.sass.explain import describe_control, explain
+from mmaviz.analysis.listing.details import describe_control
+from mmaviz.sass.explain import explain
 from mmaviz.sass.instruction import Control
 from mmaviz.sass.listing import Listing
 from mmaviz.sass.truth_tables import formula
@@ -108,8 +109,8 @@ def test_odd_operands_still_get_a_sentence():
 
 def test_control_rows():
     rows = dict(describe_control(Control(4, False, 2, None, 0b100001, 0b010)))
-    assert rows["Stall"].startswith("4 cycles")
-    assert (rows["Yield"], rows["Read barrier"], rows["Wait mask"]) == ("no", "none", "waits for scoreboards 0 and 5")
-    assert "scoreboard 2" in rows["Write barrier"]
-    assert "slot 2" in rows["Reuse"]
+    assert rows["stall"].startswith("4 cycles")
+    assert (rows["yield"], rows["waits on"]) == ("no", "scoreboards 0 and 5")
+    assert rows["holds"] == "scoreboard 2 until its result is written"
+    assert "slot 2" in rows["reuse"]
     assert "-hex" in describe_control(None)[0][1]

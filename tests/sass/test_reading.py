@@ -85,9 +85,9 @@ def test_control_bits_fit_the_text(name):
         assert each.known
         assert each.control.reuse.bit_count() == each.text.count(".reuse")
         if each.name in ("FFMA", "IMAD", "LOP3", "IADD3"):  # their latency is fixed
-            assert each.control.write_barrier is each.control.read_barrier is None
+            assert each.control.write_scoreboard is each.control.read_scoreboard is None
         if each.name == "S2R":
-            assert each.control.write_barrier is not None
+            assert each.control.write_scoreboard is not None
 
 
 def test_an_unknown_opcode_is_kept():

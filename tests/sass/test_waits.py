@@ -3,7 +3,7 @@ from mmaviz.sass.listing import Listing
 
 
 def waits(*lines):
-    """Each line is its wait mask, its read and write barriers, and its text. The results count lines."""
+    """Each line is its wait mask, its read and write scoreboards, and its text. The results count lines."""
     text = "\n".join("[B{:-<6}:R{}:W{}:-:S01] {} ;".format(mask, *barriers, code) for mask, barriers, code in lines)
     return [[address // 16 for address in each.waits_for] for each in Listing(text).instructions]
 
@@ -25,7 +25,7 @@ def test_a_wait_clears_its_scoreboard():
     ]
 
 
-def test_read_barriers_count():
+def test_read_scoreboards_count():
     assert waits(("-", "1-", "STS [R1], R0"), ("-1", "--", "MOV R0, RZ")) == [[], [0]]
 
 
@@ -53,3 +53,13 @@ def test_only_a_depbar_to_zero_clears():
     assert waits(group, ("-", "--", "DEPBAR.LE SB0, 0x1"), after) == [[], [0], [0]]
     assert waits(group, ("-", "--", "DEPBAR.LE SB0, 0x0"), after) == [[], [0], []]
     assert waits(group, ("-", "--", "DEPBAR {5,0}"), after) == [[], [0], []]
+
+
+def test_a_register_is_followed_to_any_part_of_a_vector():
+    lines = """HGMMA.64x64x16.F32 R24, gdesc[UR4], R24
+        LDG.E.128 R4, [R2.64]
+        IADD3 R8, P1, R9, R10, RZ
+        @P1 FFMA R0, R55, R7, R56"""
+    *_, last = Listing(lines).instructions
+    found = {each.index: names for each, names in last.function.producers(last).items()}
+    assert found == {0: ["R55"], 1: ["R7"], 2: ["P1"]}

@@ -57,6 +57,15 @@ def test_the_bank_rows_account_for_every_cycle_and_read(index, latency):
     assert sum(len(each.reads) for each in found.cycles) == from_banks
 
 
+def test_the_pages_of_the_banks_follow_each_other_through_the_run():
+    text, seen = LOADS.read_text(), []
+    page = shown(text, address=0x120, span=(0x120, 0x320), show="banks")
+    while page.later:
+        seen += [each.address for each in page.lines]
+        page = shown(text, address=page.beyond[-1].address, span=(0x120, 0x320), show="banks")
+    assert seen + [each.address for each in page.lines] == list(range(0x120, 0x330, 16))
+
+
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
@@ -135,7 +144,7 @@ def test_a_wait_for_groups_points_at_their_members(text, headline):
     assert (found.said.headline, [each.to.address for each in found.links]) == (f"It waits for {headline}.", [0])
 
 
-def test_a_read_barrier_is_no_wait_for_the_result():
+def test_a_read_scoreboard_is_no_wait_for_the_result():
     assert "to read its registers, not to finish" in shown(LOOP, address=0x40).said.headline
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mmaviz.analysis.details import Details
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.arrays import Array
 from mmaviz.isa.form import Unlisted
@@ -14,7 +13,7 @@ from mmaviz.isa.types import TYPES
 from mmaviz.machine.machine import Machine
 from mmaviz.machine.trace import ListingStep, Trace
 from mmaviz.mangling import plain_name
-from mmaviz.sass.explain import describe_control, explain
+from mmaviz.sass.explain import explain
 from mmaviz.sass.function import Function
 from mmaviz.sass.instruction import Instruction
 
@@ -37,6 +36,8 @@ class Shown:
     said: Verdict
     lines: Sequence[Instruction] = ()
     """Those in the picture."""
+    beyond: Sequence[Instruction] = ()
+    """Those outside it that a cell leads to. They are numbered after `lines`."""
     captions: list[str] = field(default_factory=list)
     """One for each beat."""
     columns: tuple[str, ...] = ()
@@ -59,24 +60,13 @@ class Shown:
         return "SASS" if self.subject else f"{heading(self.instruction.function)} · {address(self.instruction)}"
 
     def line_of(self, elements: Array | None) -> Instruction:
-        is_line = elements is not None and elements[0] // PARTS < len(self.lines)
-        return self.lines[elements[0] // PARTS] if elements is not None and is_line else self.instruction
+        lines = [*self.lines, *self.beyond]
+        is_line = elements is not None and elements[0] // PARTS < len(lines)
+        return lines[elements[0] // PARTS] if elements is not None and is_line else self.instruction
 
     def trace(self) -> Trace:
         trace = Machine(self.instruction.function.arch or PREFERRED, 8).trace
-        trace.matrices.add("line", TYPES["u8"], np.zeros((max(1, len(self.lines)), PARTS), np.uint8))
+        trace.matrices.add("line", TYPES["u8"], np.zeros((max(1, len(self.lines) + len(self.beyond)), PARTS), np.uint8))
         form = Unlisted(text=self.subject or self.instruction.opcode, targets=frozenset({trace.arch}))
         trace.steps = [ListingStep(form=form, registers={}, shown=self)]
         return trace
-
-
-def line_details(instruction: Instruction) -> Details:
-    operands = instruction.operands
-    rows = [("address", address(instruction)), ("unit", instruction.known.unit if instruction.known else "unknown")]
-    rows += [
-        (key, " ".join(dict.fromkeys(own)))
-        for key, own in (("reads", operands.read), ("writes", operands.written))
-        if own
-    ]
-    rows += [(key.lower(), text) for key, text in describe_control(instruction.control)]
-    return Details(instruction.opcode, rows, (explain(instruction),))

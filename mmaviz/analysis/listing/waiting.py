@@ -63,9 +63,10 @@ def needless(instruction: Instruction) -> int:
 
 def _waited_and_needed(links: list[Link]) -> tuple[list[Instruction], list[Instruction]]:
     counted = [each for each in links if each.scoreboard is not None]
-    return list(dict.fromkeys(each.to for each in counted)), list(
-        dict.fromkeys(each.to for each in counted if each.reason)
+    waited, needed = (
+        dict.fromkeys(each.to for each in own) for own in (counted, [each for each in counted if each.reason])
     )
+    return list(waited), list(needed)
 
 
 def _registers(names: list[str]) -> str:
@@ -98,10 +99,9 @@ def wait_verdict(instruction: Instruction, links: list[Link]) -> Verdict:
     counts = f"{numbered('scoreboard', boards)} {'counts' if len(boards) == 1 else 'count'} {many}, {_places(waited)}"
     if all(each.is_for_read for each in links if each.scoreboard is not None):
         many += f" to read {'their' if len(waited) > 1 else 'its'} registers, not to finish"
-    evidence = _DECODED
     if not needed:
         detail = f"It names none of their registers, so the wait is for what follows: {counts}."
-        return Verdict("plain", f"It waits for {many}.", detail, evidence)
+        return Verdict("plain", f"It waits for {many}.", detail, _DECODED)
     reasons = [
         f"{each.to.name} at {address(each.to)} {each.reason}"
         for each in links
@@ -109,17 +109,13 @@ def wait_verdict(instruction: Instruction, links: list[Link]) -> Verdict:
     ]
     why = listed(reasons if len(reasons) <= 3 else [*reasons[:2], f"{len(reasons) - 2} more are needed"])
     if len(needed) == len(waited):
-        return Verdict(
-            "good",
-            f"It waits for {many}{', which it needs' * (',' not in many)}.",
-            f"{why}; {counts}.",
-            evidence,
-        )
+        headline = f"It waits for {many}{', which it needs' * (',' not in many)}."
+        return Verdict("good", headline, f"{why}; {counts}.", _DECODED)
+    headline = (
+        f"It needs {_spelled(len(needed))} {noun}{'s' * (len(needed) > 1)} and waits for {_spelled(len(waited))}."
+    )
     return Verdict(
-        "bad",
-        f"It needs {_spelled(len(needed))} {noun}{'s' * (len(needed) > 1)} and waits for {_spelled(len(waited))}.",
-        (f"{why}, but {counts}. A warp has only six scoreboards, and a wait ends when the count is zero."),
-        evidence,
+        "bad", headline, f"{why}, but {counts}. A warp has six scoreboards, and waits for a count of zero.", _DECODED
     )
 
 
@@ -133,32 +129,35 @@ def _verdict_without_waits(instruction: Instruction, links: list[Link], boards: 
         return Verdict("plain", needs, NO_ENCODINGS, "Register dependences, along every path to the instruction.")
     headline = f"Nothing is pending on {numbered('scoreboard', boards)}." if boards else "It waits on no scoreboard."
     detail = needs + " Stall counts, or an earlier wait, hold it until they are done." * bool(links)
-    if control.write_barrier is not None:
-        detail += f" Its own result is counted on scoreboard {control.write_barrier}."
+    if control.write_scoreboard is not None:
+        detail += f" Its own result is counted on scoreboard {control.write_scoreboard}."
     return Verdict("plain", headline, detail, "Decoded from the control bits.")
 
 
-def waits(instruction: Instruction) -> Waits:
-    links, every = links_of(instruction), instruction.function.instructions
+def _lines_around(instruction: Instruction, links: list[Link]) -> list[Instruction]:
+    """Those that it waits for, the needed and the near ones first. Neighbours fill the room that is left."""
+    every = instruction.function.instructions
     nearest = sorted(links, key=lambda each: (not each.reason, abs(each.to.index - instruction.index)))
     drawn = {instruction.index, *list(dict.fromkeys(each.to.index for each in nearest))[: _MOST_LINES - 1]}
-    # Neighbours fill the room that is left, nearest first.
-    around = sorted(
-        range(max(0, min(drawn) - _CONTEXT), min(len(every), max(drawn) + _CONTEXT + 1)),
-        key=lambda at: abs(at - instruction.index),
-    )
-    others = [at for at in around if at not in drawn]
-    others = (
-        others
-        if len(others) + len(drawn) <= _MOST_LINES + 2 * _CONTEXT
-        else others[: min(2 * _CONTEXT, _MOST_LINES - len(drawn))]
-    )
-    shown = sorted((each for each in links if each.to.index in drawn), key=lambda each: each.to.index)
+    around = range(max(0, min(drawn) - _CONTEXT), min(len(every), max(drawn) + _CONTEXT + 1))
+    if len(around) > _MOST_LINES + 2 * _CONTEXT:
+        near = range(
+            max(around.start, instruction.index - _MOST_LINES), min(around.stop, instruction.index + _MOST_LINES)
+        )
+        others = sorted((at for at in near if at not in drawn), key=lambda at: abs(at - instruction.index))
+        return [every[at] for at in sorted({*drawn, *others[: min(2 * _CONTEXT, _MOST_LINES - len(drawn))]})]
+    return every[around.start : around.stop]
+
+
+def waits(instruction: Instruction) -> Waits:
+    links = links_of(instruction)
+    lines = _lines_around(instruction, links)
+    shown = sorted((each for each in links if each.to in lines), key=lambda each: each.to.index)
     said = wait_verdict(instruction, links)
     return Waits(
         instruction=instruction,
         said=said,
-        lines=[every[at] for at in sorted({*drawn, *others})],
+        lines=lines,
         links=shown,
         captions=[*map(_caption, shown), f"{address(instruction)} can issue. {said.headline}"],
         columns=("address", "instruction", "scoreboard", "needed"),

@@ -9,11 +9,11 @@ from mmaviz.analysis.listing.shown import address
 from mmaviz.app import style
 from mmaviz.app.session import Session
 from mmaviz.mangling import plain_name
-from mmaviz.sass.timing import LATENCY
+from mmaviz.sass.latency import LATENCY, MAX_LATENCY
 from mmaviz.scene.listings.fragments import has_fragments
 from mmaviz.scene.listings.listing_run import FOR_MATRICES, ListingRun
 from mmaviz.scene.paths import code_name
-from mmaviz.scene.schema import MAX_LATENCY, ListingView
+from mmaviz.scene.schema import ListingView
 
 VIEWS: dict[ListingView, tuple[str, str]] = {
     "waits": ("Why does it wait?", "Arrows to all that the instruction waits for"),

@@ -1,6 +1,7 @@
 """What the pictures of a listing are built from."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,23 @@ CODE, SMALL = Font(12.5, mono=True), Font(11.5)
 _LONGEST = 64
 _CAUSES = {"scoreboard": 1, "dependence": 5, "unit busy": 4, "memory queue": 6}
 
-Cell = tuple[int, int, int, str, int, int]
-"""Its row and column, its element, its label, its colour, and the beat in which it arrives."""
+
+class Cell(NamedTuple):
+    row: int
+    column: int
+    element: int
+    label: str
+    color: int
+    beat: int
+    """In which it arrives."""
 
 
 def code(instruction: Instruction) -> str:
     return instruction.text if len(instruction.text) <= _LONGEST else f"{instruction.text[: _LONGEST - 1]}…"
 
 
-def code_width(texts: Sequence[str]) -> float:
-    return max(map(len, texts), default=0) * CODE.size * MONO_ADVANCE + 16
+def code_width(texts: Sequence[str], font: Font = CODE) -> float:
+    return max(map(len, texts), default=0) * font.size * MONO_ADVANCE + 16
 
 
 def room_for_rows(context: Context) -> float:
@@ -53,7 +61,7 @@ def wash(theme: Theme, color: int, top: float, width: float, height: float = ROW
 def labelled(place: str, rows: Axis, columns: Axis, filled: Sequence[Cell], blank: int) -> Grid:
     """A cell's `wavefront` holds its beat, and its `pattern` the index of its label."""
     cells = blank_cells((len(rows.starts), len(columns.starts)))
-    colors, labels = np.full(cells.shape, blank), ["", *(each[3] for each in filled)]
+    colors, labels = np.full(cells.shape, blank), ["", *(each.label for each in filled)]
     for number, (row, column, element, _, color, beat) in enumerate(filled, 1):
         cell = cells[row, column : column + 1]
         cell["element"], cell["pattern"], cell["wavefront"], colors[row, column] = element, number, beat, color

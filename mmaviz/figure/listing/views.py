@@ -1,6 +1,7 @@
 """Picks the picture for a view of a listing, and plays it."""
 
-from mmaviz.analysis.listing.issuing import Banks, Timeline
+from mmaviz.analysis.listing.banks import Banks
+from mmaviz.analysis.listing.issuing import Timeline
 from mmaviz.analysis.listing.shown import Shown
 from mmaviz.analysis.listing.waiting import Waits
 from mmaviz.figure.context import Context
@@ -23,7 +24,7 @@ def arrange_listing(shown: Shown, context: Context, room: float) -> Panel:
     from mmaviz.figure.listing.studies import bandwidth_panel, targets_panel
 
     assert isinstance(shown, Targets | Bandwidth)
-    return targets_panel(shown, context) if isinstance(shown, Targets) else bandwidth_panel(shown, context)
+    return targets_panel(shown, context) if isinstance(shown, Targets) else bandwidth_panel(shown, context, room)
 
 
 def listing_story(shown: Shown) -> Story:

@@ -8,6 +8,7 @@ from os.path import getsize
 from msgspec.structs import replace
 
 from mmaviz.analysis.listing import issuing, navigation
+from mmaviz.analysis.listing.banks import banks
 from mmaviz.analysis.listing.shown import Shown, address
 from mmaviz.analysis.listing.waiting import waits
 from mmaviz.analysis.verdict import Verdict
@@ -17,9 +18,10 @@ from mmaviz.machine.trace import Trace
 from mmaviz.sass.function import Function
 from mmaviz.sass.instruction import Instruction
 from mmaviz.sass.issues import Issue
+from mmaviz.sass.latency import LATENCY
 from mmaviz.sass.listing import Listing
 from mmaviz.sass.matrices import matrix_form
-from mmaviz.sass.timing import LATENCY, schedule
+from mmaviz.sass.timing import schedule
 from mmaviz.scene.build import Run, check_views
 from mmaviz.scene.code_scenes import refuse_others, waiting, wanted_arch
 from mmaviz.scene.kept import current, keep, stamp
@@ -93,16 +95,15 @@ class ListingRun:
         if show == "waits":
             shown: Shown = waits(instruction)
         elif show == "banks":
-            shown = issuing.banks(instruction, self.issues(view))
+            shown = banks(instruction, self.issues(view))
         elif show == "timeline":
             shown = issuing.timeline(instruction, self.issues(view), view.latency or LATENCY)
         else:
             with blame("view", "show"):
                 if show == "fragments":
                     found = fragments(instruction)
-                    said = Verdict(
-                        "plain", found.headline, found.detail, f"Layouts {found.trace.steps[0].form.layout_evidence}."
-                    )
+                    evidence = f"Layouts {found.trace.steps[0].form.layout_evidence}."
+                    said = Verdict("plain", f"{found.headline}.", found.detail, evidence)
                     return Shown(instruction=instruction, said=said, marked=found.marked), found.trace
                 shown = self._study(show, instruction)
         return shown, shown.trace()

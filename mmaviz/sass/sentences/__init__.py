@@ -1,0 +1,1 @@
+"""What each family of opcodes does, in words. A function raises where the operands are not its opcode's."""
