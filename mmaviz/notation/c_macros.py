@@ -122,9 +122,8 @@ class _Preprocessor:
         return end
 
     def expanded(self, tokens: list[Token]) -> list[Token]:
-        return [
-            token for token, _ in self.expand([(each, frozenset()) for each in tokens if each.kind != "newline"], 0)
-        ]
+        outside = frozenset[str]()
+        return [token for token, _ in self.expand([(each, outside) for each in tokens if each.kind != "newline"], 0)]
 
     def expand(self, tokens: list[_Marked], depth: int) -> list[_Marked]:
         done, pending = [], tokens[::-1]

@@ -1,7 +1,9 @@
 """Pointer arithmetic: an address is an offset into one array."""
 
-from dataclasses import dataclass, replace
 from math import prod
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.errors import Error
 from mmaviz.notation import c_terms as terms
@@ -9,14 +11,13 @@ from mmaviz.notation.c_terms import Term
 from mmaviz.notation.c_types import INT, size_of
 
 
-@dataclass(frozen=True)
-class Pointer:
+class Pointer(Struct, frozen=True):
     array: str
     element: str = ""
     """The array's C type; empty where the text does not give it."""
     extents: tuple[int | None, ...] = ()
     shared: bool = False
-    offset: Term = terms.number(0)  # noqa: RUF009
+    offset: Term = terms.number(0)
     in_bytes: bool = False
     pointee: str = ""
     rows: tuple[Term, ...] = ()

@@ -1,36 +1,28 @@
 """Runs pasted statements symbolically, to find the index that they end with."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import NamedTuple
 
 from mmaviz.errors import Error
-from mmaviz.notation import c_terms as terms
-from mmaviz.notation.c_pointers import Pointer, is_vector
+from mmaviz.notation.c_asm import run_asm
+from mmaviz.notation.c_counters import Ranges, counter
+from mmaviz.notation.c_pointers import Pointer
+from mmaviz.notation.c_results import Result, Results
 from mmaviz.notation.c_syntax import Node
 from mmaviz.notation.c_terms import Term
-from mmaviz.notation.c_types import LANE_NAMES, integer_type, size_of
-from mmaviz.notation.c_values import Value, Values, Variable
+from mmaviz.notation.c_types import integer_type, size_of
+from mmaviz.notation.c_values import Value, Variable
 
 MAX_CALL_DEPTH = 16
 
 
-class Result(NamedTuple):
-    value: Value | Error
-    is_access: bool = False
-    instruction: str | None = None
-
-
-class Program(Values):
+class Program(Results):
     def __init__(self, source: str, in_block: bool) -> None:
         super().__init__(source, in_block)
-        self.result = Result(Error("The code has no index. End it with an expression such as row * 64 + column."))
         self.functions: dict[str, Node] = {}
-        self.ranges: dict[str, tuple[int, int, int]] = {}
-        self.calls = self.accesses_seen = 0
+        self.ranges: Ranges = {}
+        self.calls = 0
 
     def run(self, statements: tuple[Node, ...]) -> None:
         for statement in statements:
@@ -68,40 +60,10 @@ class Program(Values):
             case "if":
                 self.branch(node)
             case "asm":
-                self.asm(node)
+                run_asm(self, node)
             case _:
                 self.accesses = []
                 self.offer(node, self.attempt(node))
-
-    def offer(self, node: Node, value: Value | Error) -> None:
-        """Bookkeeping after an access, such as `sum += v` or `addr += 32`, does not replace it."""
-        accesses, self.accesses = self.accesses, []
-        is_update = node.kind.startswith("assign") and bool(node.text)
-        if not isinstance(value, Error):
-            if not (self.result.is_access and is_update):
-                self.result = Result(value, False, _vector_access("ld", value) if isinstance(value, Pointer) else None)
-            return
-        pointer, op = max(reversed(accesses), key=lambda each: _rank(each[0]), default=(None, ""))
-        earlier = self.result.value
-        if self.names_shared_array(node) and not (pointer and pointer.shared):
-            self.result = Result(value)
-        elif pointer and any(_rank(pointer)):
-            if not isinstance(earlier, Pointer) or _rank(pointer) >= _rank(earlier):
-                self.found_access(pointer, _vector_access(op, pointer) if op else None)
-        elif not (node.kind == "call" and len(node.parts) == 1):
-            settled = is_update or node.kind == "call" or (isinstance(earlier, Pointer) and earlier.shared)
-            if not (self.result.is_access and settled and node.kind in ("call", "variable", "assign", "assign after")):
-                self.result = Result(value)
-
-    def names_shared_array(self, node: Node) -> bool:
-        named = (self.scope[part.text].value for part in node.walk() if part.kind == "name" and part.text in self.scope)
-        return any(isinstance(value, Pointer) and value.shared for value in named)
-
-    def found_access(self, value: Value | Error, instruction: str | None) -> None:
-        self.accesses_seen += isinstance(value, Pointer) and value.shared
-        if self.accesses_seen > 1:
-            self.notes.append("The code has several accesses; this is the last.")
-        self.result = Result(value, True, instruction)
 
     def declare(self, node: Node, shared: bool) -> None:
         (declared, *initial), name = node.parts, node.text
@@ -186,77 +148,10 @@ class Program(Values):
                 cause = f"{changing} changes from one pass of the loop to the next. Write it in terms of the counter"
                 known.value = self.fault(body, cause)
         if name in self.scope:
-            self.scope[name].value = self.counter(name, condition, steps[0], irregular=name in inside)
+            self.scope[name].value = counter(self, self.ranges, name, condition, steps[0], irregular=name in inside)
         self.execute(body)
         if self.result is earlier:  # a later loop may use the same counter
             self.ranges |= ranges
-
-    def counter(self, name: str, condition: Node, step: Node, irregular: bool) -> Value | Error:
-        first, stride = self.scope[name].value, self.attempt(step.parts[-1])
-        if not isinstance(first, Term) or not isinstance(stride, Term):
-            return self.fault(step, f"the values of the loop's counter {name} cannot be followed")
-        is_linear = step.text in ("+", "-") and not irregular
-        by = (stride.number or 0) * (-1 if step.text == "-" else 1) * is_linear
-        bound = (
-            self.attempt(condition.parts[1]) if condition.kind == "binary" and condition.parts[0].text == name else None
-        )
-        values = range(0)
-        if (
-            by
-            and isinstance(bound, Term)
-            and bound.number is not None
-            and condition.text in ("<", "<=", ">", ">=", "!=")
-        ):
-            values = range(first.low, bound.low + {"<=": 1, ">=": -1}.get(condition.text, 0), by)
-        # Without a range, only a count of passes keeps the free name to values that the loop takes.
-        by_passes = is_linear and (first.number is None or not (values or (first.number, by) == (0, 1)))
-        unique = f"{name}_pass" if by_passes else name
-        while unique in LANE_NAMES:
-            unique += "_pass"
-        self.ranges.pop(unique, None)
-        if by_passes:
-            self.notes.append(f"{unique} counts the passes of the loop over {name}.")
-            if values:
-                self.ranges[unique] = (0, (values[-1] - values[0]) // by, 1)
-            passes = terms.variable(unique, *self.ranges.get(unique, (0, terms.MAX_FREE_VALUE))[:2])
-            return terms.binary(step.text, first, terms.binary("*", passes, stride))
-        if first.number is None:
-            return self.fault(step, f"the values of the loop's counter {name} cannot be followed")
-        if not values:
-            return terms.cast(terms.variable(unique), first.kind)
-        low, high = sorted((values[0], values[-1]))
-        self.ranges[unique] = (low, high, abs(by))
-        return terms.cast(terms.variable(unique, low, high), first.kind)
-
-    def asm(self, node: Node) -> None:
-        operands = [operand.parts[0] for operand in node.parts]
-        for operand, target in zip(node.parts, operands, strict=True):
-            if "=" in operand.text and target.kind == "name" and (known := self.scope.get(target.text)):
-                if "%laneid" in node.text:
-                    known.value = self.typed(node, terms.LANE, known.type)
-                elif "cvta.to.shared" in node.text:
-                    known.value = self.attempt(Node("call", "cvta_to_shared", node.at, (node, operands[-1])))
-                    self.result = Result(known.value)
-                else:
-                    known.value = self.fault(node, f"{target.text} is the result of an asm block")
-        match = re.search(r"\[\s*[%$](\d{1,3})\s*(?:\+\s*(?:[%$](\d{1,3})|(\w+))\s*)?\]", node.text)
-        if not match or re.search(r"mbarrier\.|(ld|st)\.global", node.text):
-            return
-        value = self.result.value
-        if operands:
-            if max(int(match[1]), int(match[2] or 0)) >= len(operands):
-                raise self.fault(node, f"the asm block has no operand for {match[0]}")
-            extra = operands[int(match[2])] if match[2] else Node("number", match[3] or "0", node.at)
-            try:
-                address = self.value(operands[int(match[1])])
-                address = replace(address, numeric=True, rows=()) if isinstance(address, Pointer) else address
-                value = self.combined(node, "+", address, self.value(extra))
-            except Error as error:
-                value = error
-        if isinstance(value, Term):
-            value = Pointer("the address", offset=value, in_bytes=True)
-        text = " ".join(re.sub(r"\\[ntr]", " ", node.text).split())
-        self.found_access(replace(value, shared=True) if isinstance(value, Pointer) else value, text)
 
     def call_helper(self, node: Node) -> Value | None:
         function = self.functions.get(node.text)
@@ -303,16 +198,3 @@ class Program(Values):
             if argument and argument.text in self.scope and type_name.endswith("&") and integer_type(type_name[:-1]):
                 found[parameter.text] = self.scope[argument.text]
         return found
-
-
-def _rank(pointer: Pointer) -> tuple[bool, bool]:
-    """Shared memory comes before other arrays, and those that lanes index before arrays of registers."""
-    return pointer.shared, "lane" in pointer.offset.text
-
-
-def _vector_access(op: str, pointer: Pointer) -> str | None:
-    """The load or store of the pointer's type; a bare address says so only through a vector cast."""
-    size = size_of(pointer.pointee)
-    if pointer.numeric or not is_vector(pointer.pointee) or size not in (2, 4, 8, 16):
-        return None
-    return f"{op}.shared.{'b16' if size == 2 else 'b32' if size == 4 else f'v{size // 4}.b32'}"

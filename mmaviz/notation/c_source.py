@@ -2,9 +2,10 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, field
 
 from mmaviz.errors import Error
 from mmaviz.isa.types import ElementType, element_type
@@ -14,14 +15,13 @@ from mmaviz.notation.c_types import integer_type, size_of
 if TYPE_CHECKING:
     from mmaviz.notation.c_program import Program
 
-MAX_LENGTH = 20_000
+MAX_LENGTH = 50_000
 _CONSTANT = re.compile(
     r"[A-Z][A-Z0-9_]*|(\w+_)?k[A-Z]\w*|blockDim_[xyz]|(smem|shmem|shared)\w*(base|addr|ptr)\w*|base_addr"
 )
 
 
-@dataclass(frozen=True)
-class CIndex:
+class CIndex(Struct, frozen=True):
     formula: str
     """One C expression in `lane` and the free names."""
     unit: Literal["elements", "bytes"] | None = None
@@ -32,7 +32,7 @@ class CIndex:
     free: tuple[str, ...] = ()
     constants: tuple[str, ...] = ()
     """The free names that look like constants whose definition was left out."""
-    ranges: dict[str, tuple[int, int, int]] = field(default_factory=dict, hash=False)
+    ranges: dict[str, tuple[int, int, int]] = field(default_factory=dict)
     """First, last and step of the free names that are loop counters."""
     instruction: str | None = None
     notes: tuple[str, ...] = ()
@@ -69,6 +69,7 @@ def _run(text: str) -> "Program":
             raise Error(f"The code is limited to {MAX_OPERATIONS:,} operations once its calls are expanded.") from None
         if program.uses_warp:
             program.notes.append("The thread's index is warp * 32 + lane.")
+        if program.uses_warp or not program.uses_thread:
             break
     return program
 

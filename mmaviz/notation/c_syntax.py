@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mmaviz.errors import Error, quoted
 from mmaviz.notation.c_tokens import Token, position, syntax_error
@@ -12,6 +13,7 @@ MAX_DEPTH = 100
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 1) for op in ops.split()}
 _ASSIGNMENTS = {f"{op}=" for op in ("", "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")}
+_POSTFIXES = {"[", "(", ".", "->", "++", "--"}
 _CASTS = {"static_cast", "reinterpret_cast", "const_cast"}
 QUALIFIERS = {"const", "constexpr", "volatile", "static", "extern", "inline", "register", "typename"} | {
     f"__{word}__" for word in ("shared", "device", "host", "global", "forceinline", "inline", "restrict", "constant")
@@ -20,7 +22,7 @@ QUALIFIERS |= {"__restrict", "CUTLASS_DEVICE", "CUTLASS_HOST_DEVICE", "CUTE_DEVI
 ATTRIBUTES = {"alignas", "__align__", "__attribute__", "__launch_bounds__"}
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True, gc=False):
     kind: str
     text: str
     """The operator, name, literal or type; a pointer type ends in `*`."""
@@ -42,7 +44,10 @@ class Parser:
         self.templates: set[str] = set()
 
     def peek(self, ahead: int = 0) -> Token:
-        return self.tokens[min(self.index + ahead, len(self.tokens) - 1)]
+        try:
+            return self.tokens[self.index + ahead]
+        except IndexError:
+            return self.tokens[-1]
 
     def take(self) -> Token:
         token = self.peek()
@@ -143,6 +148,8 @@ class Parser:
 
     def unary(self) -> Node:
         token = self.peek()
+        if token.kind != "mark":
+            return self.postfix(self.primary())
         if self.at_cast():
             kind, text = "cast", self.enclosed_type("(", ")")
         elif self.accept("+", "-", "~", "!", "*", "&", "++", "--"):
@@ -163,6 +170,8 @@ class Parser:
 
     def primary(self) -> Node:
         token = self.peek()
+        if token.kind == "number":
+            return Node("number", self.take().text, token.at)
         if self.accept("("):
             inner = self.expression()
             self.expect(")")
@@ -177,7 +186,7 @@ class Parser:
             return Node("cast", self.base_type(), token.at, (self.operand(),))
         if self.accept("true", "false"):
             return Node("number", str(int(token.text == "true")), token.at)
-        if token.kind not in ("name", "number", "string"):
+        if token.kind not in ("name", "string"):
             raise self.expected("a value")
         self.take()
         given = self.listed(">") if token.text in self.templates and self.accept("<") else ()
@@ -203,8 +212,7 @@ class Parser:
         return self.binary(PRECEDENCE["<<"])
 
     def postfix(self, node: Node) -> Node:
-        while True:
-            token = self.peek()
+        while (token := self.peek()).text in _POSTFIXES:
             if self.accept("["):
                 node = Node("index", "", token.at, (node, self.expression()))
                 self.expect("]")
@@ -215,7 +223,8 @@ class Parser:
             elif self.accept("++", "--"):
                 node = _stepped(token, node, "assign after")
             else:
-                return node
+                break
+        return node
 
 
 def _stepped(token: Token, target: Node, kind: str) -> Node:

@@ -1,6 +1,9 @@
 """Builds a formula from its parts: folds constants, and writes a cast only where it can change a value."""
 
-from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.errors import Error
 from mmaviz.layout.fragment import WARP
@@ -15,8 +18,7 @@ _TESTS = {"&&", "||", *COMPARISONS}
 _NEUTRAL = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/": 1}
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True, cache_hash=True):
     text: str
     kind: Integer
     """Its type in the user's code."""
@@ -43,6 +45,7 @@ class Term:
         return self.text if self.level >= level else f"({self.text})"
 
 
+@lru_cache(1024)
 def number(value: int, kind: Integer = INT) -> Term:
     written = INT if abs(value) <= INT.highest else Integer(64, value < 1 << 63)
     text = f"({value + 1} - 1)" if value == -(1 << 63) else f"{value}{'u' * (not written.signed)}"
@@ -114,6 +117,7 @@ def _bounds(op: str, left: Term, right: Term) -> tuple[int, int]:
     return -(1 << 64), 1 << 64
 
 
+@lru_cache(8192)  # a paste is run again at each keystroke
 def binary(op: str, left: Term, right: Term) -> Term:
     sized = None if op in _TESTS or (op == "/" and right.size_of) else left.size_of or right.size_of
     term = _shortcut(op, left, right) or _written_out(op, left, right)

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from mmaviz.errors import Error, quoted
 from mmaviz.words import plain
 
 _TOKEN = re.compile(
-    r"""(?P<space>\\[ \t]*\n|\\(?=\s)|[^\S\n]+|/\*.*?\*/)|(?P<newline>\n)|(?P<comment>//)|(?P<unclosed>/\*)
+    r"""[ ]*+(?:(?P<space>\\[ \t]*\n|\\(?=\s)|[^\S\n]+|/\*.*?\*/)
+    |(?P<newline>\n)|(?P<comment>//)|(?P<unclosed>/\*)
     |(?P<name>(?:thread|block|grid)(?:Idx|Dim)\s*\.\s*[xyz]\b|[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*)
     |(?P<number>\.?\d(?:'?\w|\.)*)|(?P<string>"(?:[^"\\]|\\.)*")
-    |(?P<mark><<=|>>=|[-+*/%&|^<>=!]=|<<|>>|&&|\|\||\+\+|--|->|\#\#|.)""",
+    |(?P<mark><<=|>>=|[-+*/%&|^<>=!]=|<<|>>|&&|\|\||\+\+|--|->|\#\#|.))""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     kind: Literal["name", "number", "string", "mark", "newline", "end"]
     text: str
     at: int
@@ -27,8 +30,10 @@ def tokenize(text: str, comment_end: re.Pattern[str] | None = None) -> list[Toke
     code, origins = _plain_code(text)
     tokens, at = [], 0
     while match := _TOKEN.match(code, at):
-        start, at = match.span()
+        start, at = match.span(match.lastindex or 0)
         match kind := match.lastgroup:
+            case "mark" | "number" | "string" | "newline":
+                tokens.append(Token(kind, code[start:at], origins[start]))
             case "comment":
                 end = (comment_end or re.compile("\n")).search(code, at)
                 at = end.start() if end else len(code)
@@ -36,8 +41,6 @@ def tokenize(text: str, comment_end: re.Pattern[str] | None = None) -> list[Toke
                 raise syntax_error(text, origins[start], "this comment is never closed")
             case "name":
                 tokens.append(Token(kind, "".join(match[0].split()), origins[start]))
-            case "number" | "string" | "mark" | "newline":
-                tokens.append(Token(kind, match[0], origins[start]))
     return [*tokens, Token("end", "", len(text.rstrip()))]
 
 

@@ -1,6 +1,7 @@
 """The types of 64-bit CUDA C++: their names, sizes, literals and conversions."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from mmaviz.errors import Error, quoted
@@ -41,6 +42,7 @@ _VECTOR = re.compile(rf"(?:__)?(?:nv_|u)?({'|'.join(_SIZES)})([1-4]|_t)?")
 _OTHER_SIZES = {"uint128_t": 16, "tfloat32_t": 4, "__nv_fp8_e4m3": 1, "__nv_fp8_e5m2": 1, "byte": 1, "void": 1}
 
 
+@lru_cache(256)
 def integer_type(name: str) -> Integer | None:
     words = set(name.split())
     if not words or not words <= INTEGER_WORDS:
@@ -50,6 +52,7 @@ def integer_type(name: str) -> Integer | None:
     )
 
 
+@lru_cache(2048)
 def size_of(name: str) -> int | None:
     """In bytes; None for a name that is not a known type."""
     if kind := integer_type(name):
@@ -66,9 +69,10 @@ def variable_type(name: str) -> Integer:
 
 def common(left: Integer, right: Integer) -> Integer:
     """C's usual arithmetic conversions."""
-    return max(left, right, key=lambda each: (each.bits, not each.signed))
+    return left if (left.bits, right.signed) >= (right.bits, left.signed) else right
 
 
+@lru_cache(1024)
 def literal(text: str) -> tuple[int, Integer]:
     match = re.fullmatch(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9]\d*)([ul]*)", text.lower().replace("'", ""))
     if not match:

@@ -3,7 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from mmaviz.errors import Error, quoted
 from mmaviz.notation import c_terms as terms
@@ -25,8 +27,7 @@ class TooMuchWork(Exception):
     """Not an `Error`, which only marks one variable as unknown."""
 
 
-@dataclass
-class Variable:
+class Variable(Struct):
     type: str
     value: Value | Error
     """An error is raised only if the index depends on the variable."""
@@ -37,7 +38,7 @@ class Values(ABC):
         self.source, self.in_block = source, in_block
         self.scope: ChainMap[str, Variable] = ChainMap()
         self.notes: list[str] = []
-        self.uses_warp = False
+        self.uses_thread = self.uses_warp = False
         self.operations = 0
         self.accesses: list[tuple[Pointer, str]] = []
         """What the current statement loads (`ld`), stores (`st`) or hands to a function."""
@@ -105,7 +106,8 @@ class Values(ABC):
 
     def undefined(self, name: str) -> Term:
         if name in LANE_NAMES:
-            return terms.thread_index(name, self.in_block and name in ("tid", "threadIdx.x"))
+            self.uses_thread |= (is_thread := name in ("tid", "threadIdx.x"))
+            return terms.thread_index(name, self.in_block and is_thread)
         if name in WARP_SIZE_NAMES:
             return terms.number(terms.LANE.high + 1)
         return terms.WARP_INDEX if name == "warp" else terms.variable(re.sub(r"\.|::", "_", name))

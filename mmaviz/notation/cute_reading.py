@@ -14,13 +14,14 @@ from mmaviz.layout.fragment import WARP, Fragment
 from mmaviz.layout.swizzle import NO_SWIZZLE, Swizzle, XorSwizzle
 from mmaviz.layout.tile import TileLayout
 from mmaviz.notation.cute_algebra import CuteLayout, tile_to_shape
-from mmaviz.notation.cute_blocks import HEADING, printed_parts
+from mmaviz.notation.cute_blocks import HEADING, Part, printed_parts
 from mmaviz.notation.cute_calls import NeedsType
 from mmaviz.notation.cute_syntax import parse
 from mmaviz.notation.questions import chosen_part, which_shape, which_type
 from mmaviz.notation.read import Ambiguous, Layout
 from mmaviz.words import plain
 
+_Shape = tuple[int, int] | None
 _OF_WIDTH = {each.bits: each for each in (B1, U4, U8, F16, F32, F64)}
 _HARDWARE_SWIZZLES = {Swizzle(1, 4, 3): 32, Swizzle(2, 4, 3): 64, Swizzle(3, 4, 3): 128, Swizzle(2, 5, 2): 128}
 """On byte addresses, with the bytes in a line of each."""
@@ -31,7 +32,7 @@ _XOR = re.compile(rf"XOR(?: (?:\^ )?{_XOR_TERM.pattern}){{1,32}} o ")
 
 def read_cute(
     text: str,
-    shape: tuple[int, int] | None = None,
+    shape: _Shape = None,
     dtype: ElementType | None = None,
     kind: str | None = None,
     unit: str | None = None,
@@ -45,20 +46,28 @@ def read_cute(
         swizzle = XorSwizzle(tuple((int(shift), int(mask, 16)) for shift, mask in _XOR_TERM.findall(xor[0])))
         return replace(inner, tile=replace(inner.tile, swizzle=swizzle), unit="elements", other_kind=False)
     if HEADING.search(text):
-        printed = chosen_part(printed_parts(text), part)
-        if kind == "memory":
-            raise Error("A printed thread-value layout cannot be read as memory.")
-        if shape and printed.shape and shape != printed.shape:
-            raise Error(f"The block gives the shape {_size(printed.shape)}, not {_size(shape)}.")
-        memory = _memory(printed.layout, dtype, unit)
-        return replace(_over_threads(memory, printed.shape or shape, printed.transposed), notes=printed.notes)
+        return _printed(chosen_part(printed_parts(text), part), shape, dtype, kind, unit)
     try:
         layouts = {name: value for name, value in parse(text, dtype).items() if isinstance(value, CuteLayout)}
     except NeedsType as error:
         raise which_type(str(error)) from None
     if not layouts:
         raise Error(f"{quoted(text)} is not a layout such as (16,64):(64,1) or Sw<3,3,3> o (16,64):(64,1).")
-    parsed = chosen_part(layouts, part)
+    return _declared(chosen_part(layouts, part), shape, dtype, kind, unit)
+
+
+def _printed(printed: Part, shape: _Shape, dtype: ElementType | None, kind: str | None, unit: str | None) -> Layout:
+    if kind == "memory":
+        raise Error("A printed thread-value layout cannot be read as memory.")
+    if shape and printed.shape and shape != printed.shape:
+        raise Error(f"The block gives the shape {_size(printed.shape)}, not {_size(shape)}.")
+    memory = _memory(printed.layout, dtype, unit)
+    return replace(_over_threads(memory, printed.shape or shape, printed.transposed), notes=printed.notes)
+
+
+def _declared(
+    parsed: CuteLayout, shape: _Shape, dtype: ElementType | None, kind: str | None, unit: str | None
+) -> Layout:
     memory = _memory(parsed, dtype, unit)
     if kind == "thread-value":
         return replace(_over_threads(memory, shape), other_kind=True)
@@ -159,7 +168,7 @@ def _could_be_threads(parsed: CuteLayout, memory: Layout) -> bool:
     return len(parsed.modes) == 2 and not parsed.pointer and whole_warps and _covered(memory.offsets) > 0
 
 
-def _over_threads(memory: Layout, shape: tuple[int, int] | None, transposed: bool = False) -> Layout:
+def _over_threads(memory: Layout, shape: _Shape, transposed: bool = False) -> Layout:
     """The first mode counts threads and the rest values; the result is a column-major index into the tile."""
     size = _covered(memory.offsets)
     if not size:

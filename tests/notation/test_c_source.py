@@ -9,7 +9,7 @@ import pytest
 
 from mmaviz.errors import Error
 from mmaviz.isa.spelling import find
-from mmaviz.notation.c_index import evaluate
+from mmaviz.notation.c_index import evaluate, per_lane
 from mmaviz.notation.c_source import read_c
 
 LDMATRIX = r"""
@@ -124,7 +124,7 @@ DOUBLING_CALLS = "".join(f"int f{n + 1}(int x) {{ f{n}(x); f{n}(x); f{n}(x); ret
         ("int a = lane; for (int k = 0; k < 4; k++) { a += 8; }", "changes from one pass"),
         ("#define A 8", "no index"),
         ("int f(int x) { return f(x); } f(1)", "depth of 16"),
-        pytest.param("lane;" * 5000, "20,000 characters", id="long"),
+        pytest.param("lane;" * 10_001, "50,000 characters", id="long"),
         pytest.param("(" * 5000, "nested too deeply", id="deep"),
         pytest.param("{" * 5000, "nested too deeply", id="blocks"),
         pytest.param(DOUBLING_MACROS, "20,000 tokens", id="macros"),
@@ -149,3 +149,8 @@ def test_damaged_code_gives_a_formula_or_a_message():
             read = read_c(text[:at] + text[other : other + rng.randrange(6)] + text[at + rng.choice([0, 1, 9, 999]) :])
         if read:
             evaluate(read.formula, dict.fromkeys(("lane", *read.free), np.arange(32)), np.zeros(32, bool))
+
+
+def test_a_paste_of_500_ordinary_lines_is_read():
+    lines = [f"    const int offset_{at} = lane % 16 * 72 + {at};  // in elements\n" for at in range(500)]
+    assert per_lane(read_c("".join(lines)).formula).tolist() == [lane % 16 * 72 + 499 for lane in range(32)]
