@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from mmaviz.analysis.findings import Remedy
 from mmaviz.analysis.guess import guess_layout, swizzles, vector_length
+from mmaviz.analysis.naming import tile_name
 from mmaviz.arrays import Array
 from mmaviz.isa.moves import MatrixMove, SharedMove
 from mmaviz.layout.formula import affine_formula, grouped
@@ -128,7 +129,7 @@ def _swizzling(index: int, move: MoveStep, now: Array, offsets: Array, layout: T
         formula = f"{grouped(own.formula(f'{start} + {plain}'))} - {start}"
         advice = (
             f"The writer's swizzle uses the absolute address, but this XOR counts from byte {tile.base:,}, "
-            f"where tile {tile.name} starts."
+            f"where {tile_name(tile)} starts."
         )
         remedies = Remedy(f"Move to byte {aligned:,}", index, base=aligned), _readdressing(index, formula, None)
         return Cause("base", "Misaligned base", advice, index, remedies, -1)
@@ -140,7 +141,7 @@ def _swizzling(index: int, move: MoveStep, now: Array, offsets: Array, layout: T
         return None
     formula, place = written.formula(plain), _formulas(move, written(linear), layout)[1]
     who = "store" if move.access.form.store else "load"
-    advice = f"Tile {tile.name} has {_named(written)}, but the {who} uses {_named(own)}. Index: {formula}."
+    advice = f"{tile_name(tile, 'Tile')} has {_named(written)}, but the {who} uses {_named(own)}. Index: {formula}."
     return Cause("swizzle", "Swizzle mismatch", advice, index, (_readdressing(index, formula, place),), 0)
 
 

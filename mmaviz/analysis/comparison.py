@@ -57,4 +57,4 @@ def comparison_verdict(step: Step, arch: int, other: Step, other_arch: int) -> V
     shared = min(step.result.shape[0], other.result.shape[0]) * min(step.mma.n, other.mma.n)
     if not len(different):
         return Verdict("good", f"All {shared:,} results agree.", sides)
-    return Verdict("bad", f"{len(different):,} of {shared:,} results differ.", f"{sides} A dot marks each.")
+    return Verdict("bad", f"{len(different):,} of {shared:,} results differ.", sides)

@@ -4,19 +4,24 @@ import numpy as np
 
 from mmaviz.analysis.links import companions, contributors, fed_results, first_k, threads_of_results
 from mmaviz.arrays import Array, distinct
+from mmaviz.isa.types import F32, TF32
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
 from mmaviz.machine.trace import TENSOR_COLUMNS, MoveStep, MultiplyStep, Registers, Step, Stored, Trace
 from mmaviz.words import numbered
 
 Rows = list[tuple[str, str]]
+_ORDER = (
+    "held by", "bits", "read as", "word", "metadata", "global", "tensor", "lies at", "came from", "stored to",
+    "address", "feeds", "row of A", "column of B", "plus", "i", "row", "column", "product",
+)  # fmt: skip
 
 
 def value_of(trace: Trace, element: int) -> str:
     """The shortest text that gives back the element's bits."""
     matrix, row, column = trace.matrices.locate(element)
     pattern = matrix.patterns[row, column : column + 1]
-    value = formats.decode(pattern, matrix.dtype)[0]
+    value = formats.decode(pattern, F32 if matrix.dtype is TF32 else matrix.dtype)[0]
     return str(np.float16(value) if matrix.dtype.name == "f16" else value).removesuffix(".0")
 
 
@@ -55,6 +60,8 @@ def journey(trace: Trace, index: int, element: int) -> Rows:
     """Seen from one step: the nearest steps have the say."""
     matrix, row, column = trace.matrices.locate(element)
     found = {"bits": f"0x{matrix.patterns[row, column]:0{-(-matrix.dtype.bits // 4)}x} as {matrix.dtype}"}
+    if matrix.dtype is TF32 and (pattern := matrix.patterns[row, column : column + 1]) % (1 << TF32.unused):
+        found["read as"] = str(formats.decode(pattern, TF32)[0]).removesuffix(".0")
     for tile in trace.tiles.values():
         if tile.space == "shared" and tile.name == matrix.name and tile.layout.shape == matrix.shape:
             found["lies at"] = _shared_place(tile.base + int(tile.layout.offsets[row, column]) * tile.dtype.bits // 8)
@@ -69,23 +76,7 @@ def journey(trace: Trace, index: int, element: int) -> Rows:
             found |= _in_multiply(trace, step, element)
     if "came from" in found:
         found.pop("lies at", None)
-    order = (
-        "held by",
-        "bits",
-        "word",
-        "metadata",
-        "global",
-        "tensor",
-        "lies at",
-        "came from",
-        "stored to",
-        "address",
-        "feeds",
-        "row of A",
-        "column of B",
-        "plus",
-    )
-    return [(key, found[key]) for key in (*order, "i", "row", "column", "product") if key in found]
+    return [(key, found[key]) for key in _ORDER if key in found]
 
 
 def _shared_place(address: int) -> str:

@@ -8,6 +8,13 @@ from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
 
 
+def positions(table: Array, elements: Array) -> Array:
+    """Where each element first is in a flat table, or NOTHING."""
+    order = np.argsort(table, kind="stable")
+    found = order[np.searchsorted(table, elements, sorter=order).clip(max=len(order) - 1)]
+    return np.where((table[found] == elements) & (elements >= 0), found, NOTHING)
+
+
 def touches(step: Step, roles: str, elements: Array) -> bool:
     wanted = elements[elements >= 0]
     return any(np.isin(step.registers[role].elements, wanted).any() for role in roles if role in step.registers)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmaviz.analysis.causes import Cause, absolute_offsets, addressing, register_order, reordering, swapped_registers
 from mmaviz.analysis.findings import Finding
-from mmaviz.analysis.links import feeding_loads
+from mmaviz.analysis.links import feeding_loads, positions
 from mmaviz.analysis.meaning import transposes_other_width
 from mmaviz.analysis.placement import Axes, Placed, consecutive
 from mmaviz.arrays import Array
@@ -165,9 +165,7 @@ class Operand:
             offsets = guessed.offsets[axes.coordinates]
         else:
             memory = self.trace.shared_after(at)[tile.base : tile.base + tile.size].elements(tile.dtype.bits)
-            order, needs = np.argsort(memory), placed.needs(axes)
-            offsets = order[np.searchsorted(memory, needs, sorter=order).clip(max=len(order) - 1)]
-            offsets = np.where((memory[offsets] == needs) & (needs >= 0), offsets, -1)
+            offsets = positions(memory, placed.needs(axes))
         slots = np.full((len(held.elements), len(load.held.names), held.per_register), -1)
         for name, wanted in zip(held.names, np.split(self._in_registers(offsets), len(held.names), 1), strict=True):
             if name in load.held.names:

@@ -1,153 +1,139 @@
-"""One element of D beside the exact sum and the same dot product on every other architecture."""
+"""The working of one element of D: its terms, and which of their bits are lost on the way."""
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
 import numpy as np
 from msgspec import Struct
 
 from mmaviz.analysis.links import first_k
 from mmaviz.arrays import Array
-from mmaviz.isa.catalogue import forms_of
 from mmaviz.isa.mma import Mma
-from mmaviz.isa.targets import GENERATIONS
-from mmaviz.isa.types import F32, TF32, ElementType
-from mmaviz.layout.fragment import WARP
+from mmaviz.isa.types import F32, TF32
 from mmaviz.machine import formats
-from mmaviz.machine.explain import Explanation, exact_product, explain
-from mmaviz.machine.multiply import arithmetic, multiply
+from mmaviz.machine.explain import Exact, Explanation, Stage, explain
 from mmaviz.machine.trace import MultiplyStep, Trace
+from mmaviz.words import ranges
+
+_LONGEST_DECIMAL = 16
+_NARROWEST = 8
 
 
-class Outcome(Struct, frozen=True):
-    where: str
-    pattern: int
-    evidence: str
+class Number(Struct, frozen=True):
+    label: str
+    value: Exact
+    text: str
+    lost_below: float = -np.inf
+    """The exponent under which its bits do not survive."""
 
 
-def _inputs(step: MultiplyStep, product: int) -> dict[str, Array]:
-    return {role: patterns[product] for role, patterns in step.inputs.items()}
+class Working(Struct, frozen=True):
+    title: str
+    note: str
+    terms: list[Number]
+    totals: list[Number]
+    """Their sum and its rounding, where they are added."""
+    cut: tuple[int, int] | None = None
+    """The exponent that the terms align to, and the lowest that they keep."""
+
+    @property
+    def numbers(self) -> list[Number]:
+        return self.terms + self.totals
 
 
-def _place(step: MultiplyStep, element: int) -> tuple[int, int, int]:
+def _place_of(step: MultiplyStep, element: int) -> tuple[int, int, int]:
+    """The product, the row and the column."""
     row, column = divmod(element - step.result.first, step.mma.n)
     return *divmod(row, step.mma.m), column
 
 
+def isolated(step: MultiplyStep, element: int, form: Mma) -> tuple[Mma, dict[str, Array]]:
+    """The form at its narrowest, which is quick to run, and inputs that make every result that element's sum."""
+    form, (product, row, column), inputs = replace(form, n=_NARROWEST), _place_of(step, element), {}
+    for role, patterns in step.inputs.items():
+        rows = np.s_[:] if role in ("b", "sfb") else [row] * form.m
+        columns = [column] * form.n if role in ("b", "sfb", "c") else np.s_[:]
+        inputs[role] = np.ascontiguousarray(patterns[product, rows][:, columns])
+    return form, inputs
+
+
 def explanation(step: MultiplyStep, trace: Trace, element: int) -> Explanation:
-    product, row, column = _place(step, element)
-    told = explain(step.mma, trace.arch, _inputs(step, product), step.immediates, row, column, first_k(trace, step))
+    """Its exact sum is of the inputs as they are given."""
+    form, inputs = isolated(step, element, step.mma.atom)
+    told = explain(form, trace.arch, inputs, step.immediates, 0, 0, first_k(trace, step))
     if step.mma.a is TF32 and isinstance(told.exact, Fraction):
-        given, read = (each[row, :, column].tolist() for each in _tf32_products(step))
-        if np.isfinite(given).all():
-            return replace(told, exact=told.exact + sum(map(Fraction, given)) - sum(map(Fraction, read)))
+        _, row, column = _place_of(step, element)
+        losses = tf32_loss(step)[row, :, column]
+        if np.isfinite(losses).all():
+            return replace(told, exact=told.exact + sum(map(Fraction, losses.tolist())))
     return told
 
 
-def _tf32_products(step: MultiplyStep) -> tuple[Array, Array]:
-    """[m, k, n], exact: of the float32 inputs as given, and of what is left once their low 13 bits are dropped."""
+def tf32_loss(step: MultiplyStep) -> Array:
+    """[m, k, n], exact: what each product loses because the low 13 bits of its float32 inputs are not read."""
     sign = step.immediates.get("scale_a", 1) * step.immediates.get("scale_b", 1)
-
-    def products(dtype: ElementType) -> Array:
-        a, b = (formats.decode(step.inputs[role][0], dtype).astype(np.float64) for role in "ab")
-        return np.asarray(sign * a[:, :, None] * b[step.kept[0]])
-
     with np.errstate(all="ignore"):
-        return products(F32), products(TF32)
-
-
-def input_loss(step: MultiplyStep, element: int) -> float:
-    """What the exact sum loses before any arithmetic, because tf32 does not read its inputs whole."""
-    if step.mma.a is not TF32:
-        return 0.0
-    _, row, column = _place(step, element)
-    given, read = _tf32_products(step)
-    return float(np.nan_to_num((given - read)[row, :, column].sum()))
-
-
-def outcomes(step: MultiplyStep, arch: int, element: int) -> list[Outcome]:
-    """Where the instruction itself does not exist, the `mma.sync` of the same types and k stands in."""
-    form, (product, row, column) = step.mma.atom, _place(step, element)
-    inputs = _inputs(step, product)
-    alone = {
-        role: each[None, row, None, column]
-        if role == "c"
-        else each[:, column, None]
-        if role in ("b", "sfb")
-        else each[row, None]
-        for role, each in inputs.items()
-    }
-
-    def run(other: Mma, target: int, where: str, given: dict[str, Array]) -> Outcome:
-        shapes = {
-            role: (
-                other.m if role not in ("b", "sfb") else len(each),
-                other.n if role in ("b", "sfb", "c") else each.shape[1],
-            )
-            for role, each in given.items()
-        }
-        matrices = {role: np.broadcast_to(each, shapes[role]) for role, each in given.items()}
-        return Outcome(
-            where, int(multiply(other, target, matrices, step.immediates)[0, 0]), arithmetic(other, target).evidence
+        a, b, read_a, read_b = (
+            formats.decode(step.inputs[role][0], dtype).astype(np.float64) for dtype in (F32, TF32) for role in "ab"
         )
+        return np.asarray(sign * (a[:, :, None] * b[step.kept[0]] - read_a[:, :, None] * read_b[step.kept[0]]))
 
-    stand_in = warp_level(form) if form.threads > WARP else None
-    found = []
-    for target in GENERATIONS:
-        if target in form.targets:
-            found.append(
-                run(form, target, f"sm_{target}" + f" {form.short_name.split('.')[0]}" * bool(stand_in), alone)
-            )
-        if stand_in and target in stand_in.targets:
-            found.append(run(stand_in, target, f"sm_{target} mma.sync", alone))
-    if form.a is TF32 and any((alone[role] & 0x1FFF).any() for role in "ab"):
-        finite = {role: np.isfinite(alone[role].view(np.float32)) for role in "ab"}
-        rounded = {role: alone[role] + np.uint32(0x1000) * finite[role] for role in "ab"}
-        found.append(run(form, arch, f"sm_{arch} after cvt.rna", alone | rounded))
+
+def workings(step: MultiplyStep, trace: Trace, element: int, told: Explanation) -> list[Working]:
+    stages = [_of_stage(stage, step.mma.d.bits == 64) for stage in told.stages]
+    inputs = _truncated_inputs(step, trace, element) if step.mma.a is TF32 else []
+    return [Working("Inputs", "tf32 does not read the low 13 bits of a float32", inputs, [])] * bool(inputs) + stages
+
+
+def _truncated_inputs(step: MultiplyStep, trace: Trace, element: int) -> list[Number]:
+    """The factors of the element's products that lose bits."""
+    _, row, column = _place_of(step, element)
+    ks, start, found = step.kept[0, row], first_k(trace, step), []
+    factors = {f"A[{row}, {k + start}]": each for k, each in zip(ks, step.inputs["a"][0, row], strict=True)}
+    factors |= {f"B[{k + start}, {column}]": step.inputs["b"][0, k, column] for k in ks}
+    patterns = np.array(list(factors.values()))
+    for label, given, read in zip(
+        factors, *(formats.decode(patterns, each).tolist() for each in (F32, TF32)), strict=True
+    ):
+        if np.isfinite(given) and given != read:
+            lowest = max(bit_span(Fraction(given))[0], TF32.min_exponent) - TF32.fraction
+            found.append(Number(label, Fraction(given), decimal(given), lowest))
     return found
 
 
-def warp_level(form: Mma) -> Mma | None:
-    def traits(each: Mma) -> tuple[object, ...]:
-        return (
-            each.k,
-            each.a,
-            each.b,
-            each.c,
-            each.d,
-            bool(each.sparse),
-            each.satfinite,
-            each.bit_op,
-            each.scale,
-            each.scale_vec,
-        )
+def _of_stage(stage: Stage, whole: bool) -> Working:
+    def number(label: str, value: Exact, lost_below: float | None = None) -> Number:
+        return Number(label, value, decimal(value, whole), -np.inf if lost_below is None else lost_below)
 
-    return next((each for each in forms_of("mma") if isinstance(each, Mma) and traits(each) == traits(form)), None)
-
-
-def unit_in_last_place(values: Array, dtype: ElementType) -> Array:
-    if not dtype.is_float:
-        return np.ones(values.shape)
-    exponents = np.frexp(np.maximum(np.abs(values), 2.0**dtype.min_exponent))[1] - 1
-    return np.asarray(np.ldexp(1.0, exponents - dtype.fraction))
+    terms = []
+    for is_zero, run in groupby(stage.terms, lambda term: term.label.startswith("k=") and not term.value):
+        if is_zero:
+            terms.append(number(f"k={ranges(int(term.label[2:]) for term in run)}", Fraction(0)))
+        else:
+            terms += [number(term.label, term.value, stage.last_kept) for term in run]
+    result: Exact = Fraction(stage.result) if np.isfinite(stage.result) else stage.result
+    change = stage.total - result if isinstance(stage.total, Fraction) and isinstance(result, Fraction) else None
+    totals = [number("sum", stage.total, bit_span(change)[0] + 1 if change else None), number("result", result)]
+    title, note = stage.title.capitalize(), f"rounded {stage.rounding}"
+    if stage.top is None or stage.last_kept is None or not any(term.value for term in stage.terms):
+        return Working(title, note, terms, totals)
+    note = f"aligned to 2^{stage.top}, cut below 2^{stage.last_kept}; {note}"
+    return Working(title, note, terms, totals, (stage.top, stage.last_kept))
 
 
-def error_of(pattern: int, exact: Fraction | float, dtype: ElementType) -> float:
-    """In units in the last place of the exact value; NaN where either is not finite."""
-    value = formats.decode(np.array([pattern], formats.unsigned(dtype.bits)), dtype)[0].item()
-    if isinstance(exact, float) or not np.isfinite(value) or abs(exact) > 1e308:
-        return float("nan")
-    return float((Fraction(value) - exact) / Fraction(unit_in_last_place(np.array(float(exact)), dtype).item()))
+def bit_span(value: Fraction) -> tuple[int, int]:
+    """The exponents of its highest and lowest set bit."""
+    shift, numerator = value.denominator.bit_length(), abs(value.numerator)
+    return numerator.bit_length() - shift, (numerator & -numerator).bit_length() - shift
 
 
-def errors(step: MultiplyStep) -> Array:
-    """[row, column] of D: the same, for the whole tile."""
-    exact = np.concatenate(
-        [exact_product(step.mma, _inputs(step, at), step.immediates) for at in range(len(step.inputs["a"]))]
-    )
-    with np.errstate(all="ignore"):
-        if step.mma.a is TF32:
-            exact += np.subtract(*_tf32_products(step)).sum(axis=1)
-        return np.asarray(
-            (formats.decode(step.result.patterns, step.mma.d) - exact) / unit_in_last_place(exact, step.mma.d)
-        )
+def decimal(value: Exact, whole: bool = False) -> str:
+    """Every digit where they are few or `whole` asks. Else nine, zeros too, so that only 1 itself reads as 1."""
+    if isinstance(value, Fraction) and abs(value) >= 1e308:
+        return "beyond f64"
+    text = repr(float(value)).removesuffix(".0")
+    is_exact = isinstance(value, float) or value == float(value)
+    if is_exact and (whole or len(text) <= _LONGEST_DECIMAL):
+        return text
+    return f"{float(value):#.{17 if whole else 9}g}"

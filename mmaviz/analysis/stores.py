@@ -6,6 +6,7 @@ import numpy as np
 
 from mmaviz.analysis.causes import Cause, addressing, register_order, swapped_registers, tile_coordinates
 from mmaviz.analysis.findings import Finding
+from mmaviz.analysis.naming import tile_name
 from mmaviz.analysis.placement import Origins, Placed, is_shifted
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine.trace import MoveStep, Trace
@@ -57,14 +58,14 @@ def _judge(trace: Trace, origins: Origins, stores: dict[int, MoveStep], guessed:
     if rows[known].min() >= 0 and is_shifted(rows[known], columns[known], placed.rows[known], placed.columns[known]):
         return None
     if rows[known].min() >= 0 and is_shifted(columns[known], rows[known], placed.rows[known], placed.columns[known]):
-        detail = f"Tile {tile.name} gets the transpose of {matrices[0].name}."
+        detail = f"{tile_name(tile, 'Tile')} gets the transpose of {matrices[0].name}."
         return Finding(first, "transposed", "note", "", detail, related=tuple(stores))
     options = [_meant(placed, rows, columns, stores, transposed) for transposed in (False, True)]
     cause, wrong, to_rows, to_columns = min(options, key=lambda each: (each[0].changes, each[0].kind != "registers"))
     # A copy may be meant to shuffle, and a guessed tile to be in the order of the registers.
     sure = tile.name not in guessed and (matrices[0] in origins.results or cause.kind == "registers")
     if not sure or not wrong.any():
-        detail = f"Tile {tile.name} gets the elements of {matrices[0].name} in another order."
+        detail = f"{tile_name(tile, 'Tile')} gets the elements of {matrices[0].name} in another order."
         return Finding(first, "reordered", "note", "", detail, related=tuple(stores))
     lane, slot = np.argwhere(wrong)[0]
     example = (

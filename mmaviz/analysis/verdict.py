@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from mmaviz.analysis.collision import explanation, worst_collision
 from mmaviz.analysis.findings import Finding, Remedy
+from mmaviz.analysis.naming import place_name
 from mmaviz.arrays import distinct
+from mmaviz.isa.copies import AsyncCopy
 from mmaviz.machine.banks import Access, count_wavefronts
 from mmaviz.machine.multiply import arithmetic
 from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, Step, Trace
@@ -31,8 +33,7 @@ def with_finding(said: Verdict, finding: Finding, others: int = 0) -> Verdict:
         slow = f" Also {said.headline}" * (said.tone == "bad")
         more = f" {count(others, 'more error')} in this scene." * bool(others)
         detail = f"{finding.example} {finding.detail}".strip() + more
-        key = "Dots mark the misplaced elements. " * bool(finding.wrong)
-        return Verdict("bad", finding.headline + slow, detail, key + said.evidence, finding.remedies)
+        return Verdict("bad", finding.headline + slow, detail, said.evidence, finding.remedies)
     if said.tone == "bad" or not finding.headline:
         return replace(said, detail=f"{said.detail} {finding.message}")
     tone: Literal["good", "plain"] = "good" if finding.kind == "harmless" else "plain"
@@ -57,6 +58,10 @@ def _(step: MoveStep, trace: Trace) -> Verdict:
 
 @verdict.register
 def _(step: CopyStep, trace: Trace) -> Verdict:
+    if isinstance(step.form, AsyncCopy):
+        from mmaviz.analysis.costs import async_copy_verdict
+
+        return async_copy_verdict(step, step.form)
     moved = step.elements("d") >= 0 if "d" in step.registers else step.stored["d"].slots >= 0
     size = count(int(moved.sum()) * step.dtype("d").bits // 8, "byte")
     return Verdict(
@@ -70,10 +75,6 @@ def _(step: CopyStep, trace: Trace) -> Verdict:
 @verdict.register
 def _(step: LayoutStep, trace: Trace) -> Verdict:
     return Verdict("plain", step.headline, step.facts)
-
-
-def place_name(step: Step, role: str) -> str:
-    return f"{step.stored[role].space} memory" if role in step.stored else "registers"
 
 
 @verdict.register
@@ -121,9 +122,16 @@ def range_verdict(access: Access, variants: dict[str, Access], arch: int) -> Ver
     )
 
 
+def wavefronts_headline(wavefronts: int, ideal: int) -> str:
+    if wavefronts <= ideal:
+        return f"No conflicts: {count(wavefronts, 'wavefront')}."
+    return f"{wavefronts} wavefronts, {ideal} would do."
+
+
 def access_verdict(access: Access, arch: int) -> Verdict:
     elsewhere = f" and modelled for sm_{arch}" * (arch != 90)
     evidence = f"Wavefront counts measured on sm_90{elsewhere}; their order within a phase is illustrative."
+    headline = wavefronts_headline(access.wavefronts, access.ideal)
     if not (collision := worst_collision(access)):
         detail = (
             "Within each phase, no bank is asked for two different words." if access.ideal else "No lane is active."
@@ -134,6 +142,5 @@ def access_verdict(access: Access, arch: int) -> Verdict:
                 if access.form.store
                 else " Lanes with one address share a broadcast."
             )
-        return Verdict("good", f"No conflicts: {count(access.wavefronts, 'wavefront')}.", detail, evidence)
-    detail = explanation(access, collision)
-    return Verdict("bad", f"{access.wavefronts} wavefronts, {access.ideal} would do.", detail, evidence)
+        return Verdict("good", headline, detail, evidence)
+    return Verdict("bad", headline, explanation(access, collision), evidence)

@@ -30,7 +30,7 @@ class ErrorChart(Chart):
         self.plot.invertY()
 
     def redraw(self) -> None:
-        from mmaviz.analysis.rounding import errors
+        from mmaviz.analysis.outcomes import errors
 
         if self._shown is None:
             return

@@ -14,7 +14,7 @@ from mmaviz.app import style
 from mmaviz.app.background import Background
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
-from mmaviz.figure.sides import run_verdict
+from mmaviz.figure.run_verdict import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
 from mmaviz.scene.build import Run

@@ -25,6 +25,10 @@ class Context(Struct, frozen=True):
     """That a panel may take, its heading included."""
     stacks: bool = True
     """Whether the banks may go under the memory."""
+    rings_conflicts: bool = True
+    """Whether the memory rings its worst conflict: not where red marks something else."""
+    bank_width: float = 0
+    """The least, where the memory has room to spare."""
 
     def within(self, height: float) -> "Context":
         return replace(self, height=height)
@@ -42,15 +46,15 @@ class Context(Struct, frozen=True):
             Text(0, 14, heading, HEADING, self.theme.ink),
             Subtitle(line, meaning, grids) if explains else line,
         ]
-        width = max(body.width, self.measure(heading, HEADING), self.measure(clauses[0], NOTE))
+        width = max(body.width, self.measure(heading, HEADING), self.measure("".join(clauses[:1]), NOTE))
         return Panel(width, body.height + HEADING_HEIGHT, [*texts, *body.at(0, HEADING_HEIGHT)])
 
     def subheading(self, x: float, y: float, name: str, note: str) -> tuple[list[Item], float]:
         """A bold name with a note after it, and where they end."""
-        after = x + self.measure(name, SUBHEADING) + 6
+        after = x + self.measure(name, SUBHEADING) + 6 * bool(name)
         items: list[Item] = [
             Text(x, y, name, SUBHEADING, self.theme.ink),
-            Text(after, y, note, NOTE, self.theme.muted, follows=True),
+            Text(after, y, note, NOTE, self.theme.muted, follows=bool(name)),
         ]
         return items, after + self.measure(note, NOTE)
 

@@ -8,7 +8,7 @@ from mmaviz.figure.grid import Grid
 from mmaviz.figure.highlight import highlight
 from mmaviz.figure.sheet import Sheet
 from mmaviz.scene.schema import View
-from mmaviz.scene.spots import read_spot, zoom_texts
+from mmaviz.scene.spots import PANELS, read_spot, zoom_texts
 
 # With no panel named, a selection is looked for first where it is most compact.
 _HOME = {"elements": "tiles", "bank": "banks", "wavefront": "banks"}
@@ -16,7 +16,7 @@ _HOME = {"elements": "tiles", "bank": "banks", "wavefront": "banks"}
 
 def panel_of(grid: Grid) -> str:
     kind = grid.place.split()[0]
-    return kind if kind in ("memory", "banks", "registers") else "tiles"
+    return kind if kind in PANELS else "tiles"
 
 
 def spot_rects(sheet: Sheet, text: str) -> list[Array]:

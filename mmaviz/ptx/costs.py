@@ -14,7 +14,7 @@ from mmaviz.machine import banks
 SECTOR = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Cost:
     kind: str = ""
     """How its wavefronts are counted: load, store, async (cp.async) or atomic."""

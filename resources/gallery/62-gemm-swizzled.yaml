@@ -11,3 +11,4 @@ kernel:
     c: {shape: [128, 128], dtype: f32, values: zeros}
     n: 128
     k: 128
+view: {line: 38}

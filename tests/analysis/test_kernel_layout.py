@@ -40,6 +40,7 @@ def test_a_planted_fault_is_found_at_its_instruction(name, ones):
     assert (first.kind, first.severity) == (kind, "error")
     assert instruction in launch(name)[0].read_text().split("\n")[first.ptx_line - 1]
     assert words in first.message
+    assert ". " not in first.message
 
 
 @pytest.mark.parametrize("name", CORRECT)
@@ -58,7 +59,7 @@ def test_the_likely_product_is_inferred(name, product):
 def test_with_no_expectation_a_mismatch_is_a_warning():
     [finding] = run("bug_missing_trans").findings
     assert (finding.kind, finding.severity) == ("layout", "warning")
-    assert "If c = a @ b is meant" in finding.message
+    assert "if c = a @ b is meant" in finding.message
 
 
 def test_the_wrong_expectation_is_an_error():

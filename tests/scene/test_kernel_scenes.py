@@ -84,7 +84,7 @@ def test_each_shot_of_a_tour_is_its_own_moment(folder, qapp):
     tour = mmaviz.Scene(**scene(folder).keys(), shots=[{"line": 37}, {"line": 45, "warp": 3}])
     first, second = (path.read_text() for path in tour.export(folder / "{n}.svg"))
     assert "ldmatrix_x4(fa, &amp;a_tile" in first
-    assert "Warp 3" in second
+    assert "warp 3, 32 lanes" in second
 
 
 @pytest.mark.parametrize(

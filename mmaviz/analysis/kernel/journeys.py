@@ -6,6 +6,7 @@ import numpy as np
 
 from mmaviz.analysis.kernel.block_run import BlockRun
 from mmaviz.analysis.kernel.navigation import Place
+from mmaviz.analysis.kernel.wording import who
 from mmaviz.arrays import Array
 from mmaviz.isa.mma import Mma
 from mmaviz.layout.fragment import WARP
@@ -14,7 +15,6 @@ from mmaviz.ptx.addresses import FIRST_ARRAY, SHARED
 from mmaviz.ptx.operands import Operand, Register
 from mmaviz.ptx.recording import Stretch
 from mmaviz.ptx.tags import SUM, UNSET, parts
-from mmaviz.words import numbered
 
 _MOST_HOPS = 60
 
@@ -53,7 +53,7 @@ def journey(run: BlockRun, tag: int) -> list[Hop]:
                 if (own := found & step.active).any() and not any(text.startswith("into") for text in said):
                     if tag >= SUM and not hops:
                         hops += _building(run, index, register, int(own.argmax()), tag)
-                    said, threads = [*said, f"into {register.name} of {_who(own)}"], own
+                    said, threads = [*said, f"into {register.name} of {who(own)}"], own
             else:
                 holders.pop(register, None)
         if said and threads is not None:
@@ -73,11 +73,6 @@ def _folded(hops: list[Hop]) -> list[Hop]:
         first = firsts.get((hop.line, hop.instruction))
         firsts[hop.line, hop.instruction] = first._replace(times=first.times + 1) if first else hop
     return list(firsts.values())
-
-
-def _who(threads: Array) -> str:
-    warps, lanes = np.divmod(np.flatnonzero(threads), WARP)
-    return f"{numbered('lane', lanes)}, {numbered('warp', warps)}"
 
 
 def _in_memory(run: BlockRun, stretch: Stretch, byte: int) -> str:
@@ -112,5 +107,5 @@ def _building(run: BlockRun, index: int, register: Register, thread: int, tag: i
         if not earlier:
             return hops[::-1]
         index, register = max(earlier, key=lambda pair: pair[0])
-        who = _who(np.arange(len(run.steps[index].active)) == thread)
-        hops.append(_hop(run, index, thread, f"builds up in {register.name} of {who}"))
+        holder = who(np.arange(len(run.steps[index].active)) == thread)
+        hops.append(_hop(run, index, thread, f"builds up in {register.name} of {holder}"))

@@ -1,38 +1,34 @@
 """The step and the verdict for an instruction that is neither a multiply nor a plain access of shared memory."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from mmaviz.analysis.fixes import Fix
+from mmaviz.analysis.kernel.arrivals import ArrivalStep, arrivals, is_stuck, refused
 from mmaviz.analysis.kernel.lane_verdicts import lane_verdict
 from mmaviz.analysis.kernel.names import PLAIN_TYPES
+from mmaviz.analysis.kernel.plain_registers import plain_registers
 from mmaviz.analysis.kernel.stage import Stage, register_name
 from mmaviz.analysis.kernel.wording import meaning
 from mmaviz.analysis.verdict import Verdict
 from mmaviz.arrays import Array, distinct
 from mmaviz.isa.form import Unlisted
-from mmaviz.isa.types import S64, TYPES, U64, ElementType
+from mmaviz.isa.moves import MatrixMove
 from mmaviz.isa.wmma import WmmaMove
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats
 from mmaviz.machine.banks import Access
-from mmaviz.machine.data import NOTHING, Data
+from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import Excerpt, LaneStep, Registers, Stored, Tile
 from mmaviz.ptx.addresses import FIRST_ARRAY
 from mmaviz.ptx.costs import SECTOR
-from mmaviz.ptx.operands import Register
 from mmaviz.ptx.ops.loads import lane_move
-from mmaviz.ptx.ops.warps import source_lanes
-from mmaviz.ptx.program import Instruction
 from mmaviz.ptx.recording import Stretch
-from mmaviz.ptx.tags import UNSET
 from mmaviz.words import numbered
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_REGISTERS = 64, 256, 8
-_MOST_COPIES, _FEW_LINES = 8, 24
-_TYPES = TYPES | {"s64": S64, "u64": U64}
+_MOST_ROWS, _MOST_COLUMNS, _FEW_LINES = 64, 256, 24
 
 
 def lane_step(stage: Stage, fix: Fix | None) -> Verdict:
@@ -49,26 +45,36 @@ def lane_step(stage: Stage, fix: Fix | None) -> Verdict:
     stored = {_role(own): _stored(stage, tile, own, by_lane) for tile, own in in_shared}
     far = [own for _, own in stage.stretches if own.region >= FIRST_ARRAY]
     excerpts = {_role(own): _excerpt(stage, own, by_lane) for own in far}
-    moved = stage.op.roles.get("a") or stage.op.roles.get("d")
-    if moved and (stored or excerpts) and len(stage.stretches) == 1:
+    registers = _registers(stage, in_shared, stored or excerpts)
+    step = LaneStep(form=form, registers=registers, stored=stored, excerpts=excerpts, summary=_summary(stage))
+    is_faulty = is_stuck(stage.run, stage.index) or refused(stage.run, stage.index).any()
+    if is_faulty or not (stored or excerpts or (registers and stage.op.kind != "barrier")):
+        kept = registers if ".red" in form.name and not is_faulty else {}
+        met = arrivals(stage.run, stage.index, stage.warp)
+        step = ArrivalStep(
+            form=form, registers=kept, stored=stored, excerpts=excerpts, summary=step.summary, arrivals=met
+        )
+    stage.trace.steps.append(step)
+    return lane_verdict(stage, form, far if by_lane else [], [own for _, own in in_shared])
+
+
+def _registers(
+    stage: Stage, in_shared: list[tuple[Tile, Stretch]], places: Mapping[str, Stored | Excerpt]
+) -> dict[str, Registers]:
+    is_own = len(stage.stretches) == 1 and not isinstance(stage.op.form, MatrixMove)  # which deals rows among lanes
+    if places and is_own and (stage.op.roles.get("a") or stage.op.roles.get("d")):
         own = (in_shared or stage.stretches)[0][1]
-        registers = {"a" if own.writes else "d": _moved_registers(stage, own, (stored or excerpts)[_role(own)])}
-    else:
-        registers = {} if stage.op.kind == "copy" and (stored or excerpts) else _plain_registers(stage)
+        return {"a" if own.writes else "d": _moved_registers(stage, own, places[_role(own)])}
+    return {} if places and stage.op.kind == "copy" else plain_registers(stage)
+
+
+def _summary(stage: Stage) -> str:
     who = "The warp" if stage.active.all() else numbered("lane", np.flatnonzero(stage.active)).capitalize()
     text = " ".join(stage.run.program.lines[stage.instruction.line - 1].split("//")[0].split())[:200]
-    text = stage.instruction.opcode if text.count(";") > 1 else text
-    summary = f"{who} {'execute' if who.startswith('Lanes') else 'executes'} {text}"
-    if stage.op.kind in ("load", "store") and stage.stretches:
-        served = np.concatenate([own.threads for _, own in stage.stretches]) % WARP
-        if len(
-            refused := np.setdiff1d(np.flatnonzero(stage.active[: getattr(stage.op.form, "suppliers", WARP)]), served)
-        ):
-            summary += f" Left out, for a bad address: {numbered('lane', refused)}."
-    stage.trace.steps.append(
-        LaneStep(form=form, registers=registers, stored=stored, excerpts=excerpts, summary=summary)
-    )
-    return lane_verdict(stage, form, far if by_lane else [], [own for _, own in in_shared])
+    text = stage.instruction.opcode if text.count(";") > 1 else text.removesuffix(";")
+    summary = f"{who} {'execute' if who.startswith('Lanes') else 'executes'} {text}."
+    lanes = np.flatnonzero(refused(stage.run, stage.index)[stage.threads])
+    return summary + f" Left out, for a bad address: {numbered('lane', lanes)}." * bool(len(lanes))
 
 
 def _role(own: Stretch) -> str:
@@ -149,57 +155,3 @@ def _moved_registers(stage: Stage, own: Stretch, place: Stored | Excerpt) -> Reg
         ids[distinct(own.threads)] = np.where(found >= 0, found, there)
     dtype = dtype if dtype.bits == 8 * size else PLAIN_TYPES[size]
     return Registers(tuple(map(register_name, operands)), stage.data(raw, ids), dtype)
-
-
-def _plain_registers(stage: Stage) -> dict[str, Registers]:
-    instruction, found = stage.instruction, {}
-    inputs = dict.fromkeys([*instruction.inputs, *filter(None, [instruction.guard])])
-    for place, register in enumerate(list(inputs)[:_MOST_REGISTERS]):
-        hint = _named_types(instruction)[-1:] or _written_type(stage, register, stage.index)
-        found[f"a{place or ''}"] = _plain(stage, register, False, hint)
-    results = [each for each in instruction.results if each in stage.executed.results][:_MOST_REGISTERS]
-    for place, register in enumerate(results):
-        found[f"d{place or ''}"] = _plain(stage, register, True, _written_type(stage, register, stage.index + 1))
-    if instruction.opcode.startswith("shfl") and isinstance(instruction.operands[1], Register) and results:
-        found["d"] = _shuffled(stage, found["a"], found["d"])
-    return found
-
-
-def _named_types(instruction: Instruction) -> list[ElementType]:
-    names = (word.removesuffix("x2") for word in instruction.opcode.split("."))
-    return [_TYPES[name] for name in names if name in _TYPES]
-
-
-def _written_type(stage: Stage, register: Register, step: int) -> list[ElementType]:
-    """That of the last instruction to compute the value which the register has before the step."""
-    for _ in range(_MOST_COPIES):
-        if (writer := stage.run.recording.writer(register, step)) is None:
-            break
-        instruction = stage.run.instruction(writer)
-        if (types := _named_types(instruction)) or not instruction.opcode.startswith(("mov", "shfl", "selp")):
-            return types[:1]
-        register, step = next(iter(instruction.inputs), register), writer
-    return []
-
-
-def _shuffled(stage: Stage, source: Registers, result: Registers) -> Registers:
-    """Even a value with no name keeps its identity."""
-    b, c = (stage.bytes_of([each], 4)[0].view(np.uint32)[:, 0] for each in stage.instruction.operands[2:4])
-    mode = next((word for word in ("up", "down", "bfly") if f".{word}" in stage.instruction.opcode), "idx")
-    ids = source.data.ids[source_lanes(mode, np.arange(WARP), b, c)[0]]
-    data = Data(result.data.raw, np.where(stage.active[:, None, None], ids, NOTHING))
-    return replace(source, names=result.names, data=data) if ids.shape == result.data.ids.shape else result
-
-
-def _plain(stage: Stage, register: Register, written: bool, types: list[ElementType]) -> Registers:
-    size = max(1, register.bits // 8)
-    raw, tags = (each[:WARP] for each in stage.bytes_of([register], size, written))
-    active = stage.active[:WARP]
-    hint = next((each for each in types if each.bits == 8 * size or (each.is_float and each.bits >= 8)), None)
-    dtype = stage.run.outputs.dtype(tags[active] if active.any() else tags, hint if register.bits > 1 else None)
-    own = tags[:, :: dtype.bits // 8]
-    is_nameless = stage.run.outputs.identities(own)[active].max(initial=NOTHING) < 0
-    wanted = active[:, None] & (own < UNSET)
-    name = re.sub(r"\W", "", register.name) or "register"
-    ids = np.where(wanted, stage.names.filled(name, dtype, formats.unpack(raw, dtype.bits), own, wanted), NOTHING)
-    return Registers((register.name,), stage.data(raw, ids), dtype, is_nameless=bool(is_nameless))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mmaviz.analysis.kernel.blame import Blame, Explanation, Tracer
+from mmaviz.analysis.kernel.blame import Blame, Explanation, Fault
 from mmaviz.analysis.kernel.block_run import BlockRun
 from mmaviz.analysis.kernel.misplaced import misplaced
 from mmaviz.analysis.kernel.operand_faults import Multiply, Side, first_fault, multiplies
 from mmaviz.analysis.kernel.product import Product, final_tags
+from mmaviz.analysis.kernel.register_blame import first_mistake
 from mmaviz.arrays import Array, distinct
 from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import Mismatch
@@ -38,9 +39,12 @@ def explain(outcome: Outcome, meant: Product, wrong: Array, record: Callable[[in
     if blame.other and (there := run.line(blame.other[0])) not in f"{run.line(blame.step)} {blame.advice}":
         verb = "stored" if any(each.writes for each in run.steps[blame.other[0]].stretches) else "read"
         text += f" (the tile is {verb} at {there})"
-    total = f"{wrong.sum():,} of the {wrong.size:,} elements of {meant.c.matrix.name} are wrong"
-    total = f"If {meant} is meant, {total}" if meant.is_inferred else total
-    message = f"{blame.mistake}: {text}{'; ' * bool(blame.advice)}{blame.advice}. {total}."
+    total = f"all {wrong.size:,}" if wrong.all() else f"{wrong.sum():,} of the {wrong.size:,}"
+    text = (
+        f"if {meant} is meant, " * meant.is_inferred
+        + f"{text}, and {total} elements of {meant.c.matrix.name} are wrong"
+    )
+    message = f"{blame.mistake}: {text}{'; ' * bool(blame.advice)}{blame.advice}."
     at, block = run.steps[blame.step].at, run.recording.block
     severity: Severity = "warning" if meant.is_inferred else "error"
     outcome.tally.add(found("layout", severity, message, block, at, run.instruction(blame.step), other))
@@ -120,15 +124,14 @@ class _Case:
         return is_missing and bool(stored_twice or (~self.wrong[homes]).any())
 
     def _wrong_operand(self, multiply: Multiply, side: Side, k: Array) -> Explanation:
-        tracer = Tracer(self.run, multiply, side, k, self._is_starved(side, multiply.sides[side is multiply.sides[0]]))
-        has, needs = (self.name(int(each[tracer.first])) for each in (tracer.has, tracer.needs))
+        fault = Fault(self.run, multiply, side, k, self._is_starved(side, multiply.sides[side is multiply.sides[0]]))
+        has, needs = (self.name(int(each[fault.first])) for each in (fault.has, fault.needs))
         operand = (
-            f"operand {side.role.upper()} of the {'mma' if tracer.form else 'product'} at "
-            f"{self.run.line(multiply.step)}"
+            f"operand {side.role.upper()} of the {'mma' if fault.form else 'product'} at {self.run.line(multiply.step)}"
         )
-        numbers = np.arange(tracer.has.shape[0]), np.arange(tracer.has.shape[1])
-        shown = Mismatch(operand, np.where(tracer.has < SUM, tracer.has, NOTHING), tracer.needs, numbers)
-        return tracer.blame(), f"{operand} has {has} where it needs {needs}", shown
+        numbers = np.arange(fault.has.shape[0]), np.arange(fault.has.shape[1])
+        shown = Mismatch(operand, np.where(fault.has < SUM, fault.has, NOTHING), fault.needs, numbers)
+        return first_mistake(fault), f"{operand} has {has} where it needs {needs}", shown
 
     def _is_starved(self, side: Side, other: Side) -> bool:
         """Over the lines of c that the block stores, and the k that it reads of the other array."""

@@ -1,33 +1,21 @@
 """A run's costs, line by line."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
+from mmaviz.ptx.costs import Cost
 from mmaviz.ptx.run import Outcome
 
+_SUMMED = [each.name for each in fields(Cost) if each.name not in ("kind", "worst", "block")]
 
-@dataclass(eq=False)
-class Line:
-    """The accesses of one kind on one line of the source or, where the PTX names none, of the PTX."""
+
+@dataclass(eq=False, kw_only=True)
+class Line(Cost):
+    """The cost of the accesses of one kind on one line of the source or, where the PTX names none, of the PTX."""
 
     source_line: int | None
     ptx_line: int
     instruction: str
-    kind: str
-    """How its wavefronts count: load, store, async or atomic. Empty for global memory alone."""
-    accesses: int = 0
-    wavefronts: int = 0
-    ideal: int = 0
-    requests: int = 0
-    sectors: int = 0
-    ideal_sectors: int = 0
-    block: int = 0
-    """That has its worst access."""
-    worst: int = field(default=-2, repr=False)
     instructions: list[int] = field(default_factory=list, repr=False)
-
-    @property
-    def excess(self) -> int:
-        return self.wavefronts - self.ideal
 
     @property
     def sectors_per_request(self) -> float | None:
@@ -42,10 +30,11 @@ def ranked_lines(outcome: Outcome) -> list[Line]:
         is_lanewise = instruction.opcode.partition(".")[0] in ("ld", "st", "ldu")
         name = form.short_name if form and not is_lanewise else instruction.opcode
         key = instruction.source_line or -instruction.line, name
-        line = lines.setdefault(key, Line(instruction.source_line, instruction.line, name, cost.kind))
+        new = Line(kind=cost.kind, source_line=instruction.source_line, ptx_line=instruction.line, instruction=name)
+        line = lines.setdefault(key, new)
         line.instructions.append(at)
-        for figure in ("accesses", "wavefronts", "ideal", "requests", "sectors", "ideal_sectors"):
+        for figure in _SUMMED:
             setattr(line, figure, getattr(line, figure) + getattr(cost, figure))
-        if cost.worst > line.worst:
+        if line is new or cost.worst > line.worst:
             line.worst, line.block = cost.worst, max(0, cost.block)
     return sorted(lines.values(), key=lambda each: (-each.excess, each.ideal_sectors - each.sectors))

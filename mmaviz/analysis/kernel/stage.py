@@ -28,7 +28,7 @@ class Stage:
     """For one warp, or for the warpgroup that it is in."""
 
     def __init__(self, run: BlockRun, index: int, warp: int) -> None:
-        self.run, self.index, self.executed = run, index, run.steps[index]
+        self.run, self.index, self.warp, self.executed = run, index, warp, run.steps[index]
         self.op, self.instruction = run.op(index), run.instruction(index)
         size = getattr(self.op.form, "threads", WARP)
         self.threads = slice(warp * WARP // size * size, (warp * WARP // size + 1) * size)

@@ -17,11 +17,12 @@ _HEADLINES = {
     "uninitialized": "Uninitialized",
     "divergence": "Divergence",
     "deadlock": "Deadlock",
+    "type": "Wrong type",
     "printf": "Not printed",
 }
 _EVIDENCE = {
     "layout": "Checked by the elements' identities, not by their values.",
-    "race": "Dots mark what both touch. Decided by happens-before, whatever order the warps ran in.",
+    "race": "Decided by happens-before, whatever order the warps ran in.",
 }
 
 

@@ -1,4 +1,10 @@
-"""What instructions do, in a phrase."""
+"""Instructions and threads, in a phrase."""
+
+import numpy as np
+
+from mmaviz.arrays import Array
+from mmaviz.layout.fragment import WARP
+from mmaviz.words import numbered
 
 _MEANINGS = {
     "add sub mul mad fma div rem neg abs min max dp4a dp2a": "computes within each lane",
@@ -33,6 +39,12 @@ _MEANINGS = {
     "wmma.store": "stores a whole matrix from the warp's registers",
 }
 _BY_PREFIX = {prefix: phrase for prefixes, phrase in _MEANINGS.items() for prefix in prefixes.split()}
+
+
+def who(threads: Array) -> str:
+    """From a mask over the block."""
+    warps, lanes = np.divmod(np.flatnonzero(threads), WARP)
+    return f"{numbered('lane', lanes)}, " * (len(set(lanes.tolist())) < WARP) + numbered("warp", warps)
 
 
 def meaning(opcode: str) -> str:

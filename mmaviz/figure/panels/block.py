@@ -150,7 +150,7 @@ def _registers(context: Context, step: MultiplyStep, roles: str, room: float) ->
     meaning = (
         "labels: warps, then row,column" if context.labeler.mode == "owner" else context.labeler.meaning("element")
     )
-    return context.headed("Warps", f"{count(warps, 'warp')} × 32 lanes × {registers}", body, meaning)
+    return context.headed("Registers", f"{count(warps, 'warp')} × 32 lanes × {registers}", body, meaning)
 
 
 def _vector(context: Context, step: MultiplyStep, role: str, width: float, rows: Axis) -> Panel:

@@ -8,7 +8,7 @@ from mmaviz.arrays import Array, distinct
 from mmaviz.figure.cells import blank_cells
 from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
 from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, stacked
-from mmaviz.figure.labels import Owner, only_touched
+from mmaviz.figure.labels import MEANINGS, Level, Owner, only_touched
 from mmaviz.figure.shapes import Boxes, Font, Outlines, Text
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
@@ -17,21 +17,26 @@ from mmaviz.machine.trace import MoveStep, Stored, Tile
 
 _GUTTER = 46
 _RULER = 16
-_ROW, _TIGHT_ROW = 22, 11
+_ROW, _TIGHT_ROW = 22, 13
 _PHASE_GAP = 8
+_PIECE = 16
 
 
-def describe_tile(tile: Tile) -> str:
+def _describe(tile: Tile) -> str:
     layout = tile.layout
     padding = (layout.pitch or 0) - layout.shape[not layout.by_columns]
     notes = ["column-major" * layout.by_columns, f"padded by {padding}" * (padding > 0), str(layout.swizzle or "")]
     return ", ".join([f"{layout.shape[0]}×{layout.shape[1]} {tile.dtype}", *filter(None, notes)])
 
 
+def bank_width_for(room: float) -> float:
+    return (room - _GUTTER) / BANKS
+
+
 def _lines(tile: Tile, steps: list[MoveStep]) -> Array:
-    first, last = tile.base // LINE, (tile.base + tile.size - 1) // LINE
+    whole = _lines_of(tile)
     touched = np.concatenate([step.access.addresses[step.access.active] // LINE for step in steps])
-    return first + folded(last - first + 1, touched - first, WARP)
+    return np.asarray(whole[0] + folded(len(whole), touched - whole[0], WARP))
 
 
 def stacked_row_height(context: Context, step: MoveStep) -> float | None:
@@ -46,12 +51,14 @@ def _bank_grid(
 ) -> list[Item]:
     """`width` is the bytes that travel together."""
     per_line = cells.shape[1]
-    bank_width = 16 if width <= WORD else 11 if owner == "supplier" else 13
+    bank_width = max(context.bank_width, 16 if width <= WORD else 11 if owner == "supplier" else 13)
     per_word, run = max(1, per_line // BANKS), max(1, width * per_line // LINE)
     columns = Axis.regular(per_line, BANKS * bank_width / per_line, groups=(per_word, 4 * per_word)).moved(_GUTTER)
     levels = context.labeler.levels(cells, dtype, owner, (1, max(run, per_word)))
     if owner != "supplier":
         levels = tuple(map(only_touched, levels))
+    elif context.labeler.mode == "owner":
+        levels = _supplier_levels(*levels)
     names = [str(bank) for bank in range(BANKS)]
     ruler = Axis.regular(BANKS, bank_width).moved(_GUTTER)
     # The label of a thin first row rises above it.
@@ -61,6 +68,18 @@ def _bank_grid(
         Ticks.above(ruler, top - 8, names, [f"bank {name}" for name in names]),
         Text(_GUTTER - 6, top - 4, "bank", Font(11), context.theme.muted, "end"),
     ]
+
+
+def _supplier_levels(elements: Level, suppliers: Level) -> tuple[Level, ...]:
+    """A lane is "T5", or "5" where that does not fit. Elements are named only on a closer look."""
+
+    def level(prefix: str, meaning: str | None) -> Level:
+        def texts(first: Array, _: Array) -> list[str]:
+            return [f"{prefix}{lane}" * (lane >= 0) for lane in first["supplier"].tolist()]
+
+        return replace(suppliers, chars=len(prefix) + 2, texts=texts, meaning=meaning)
+
+    return elements, level("T", None), level("", MEANINGS["supplier"].replace("Tn", "numbers"))
 
 
 def _collision_marks(context: Context, items: list[Item], access: Access, rows: Array | None = None) -> list[Item]:
@@ -74,9 +93,10 @@ def _collision_marks(context: Context, items: list[Item], access: Access, rows: 
         wanted &= rows[:, None]
     if not wanted.any():
         return []
-    rings = grid.cover(wanted)
-    bar = np.array([[rings[0, 0], grid.rows.starts[0] - 3, rings[0, 2], 2.5]])
-    return [Outlines(rings, context.theme.bad, 2), Boxes(bar, np.array([context.theme.bad]))]
+    # Just outside the cells, whose labels may fill them.
+    rings = grid.cover(wanted) + np.array([-1, -1.5, 1, 1.5])
+    bar = np.array([[rings[0, 0], grid.rows.starts[0] - 3.5, rings[0, 2], 2.5]])
+    return [Outlines(rings, context.theme.bad, 1.5), Boxes(bar, np.array([context.theme.bad]))]
 
 
 def _panel_of(items: list[Item]) -> Panel:
@@ -97,12 +117,12 @@ def memory_panel(context: Context, steps: list[MoveStep], row_height: float = _R
         cells = context.cells.of_memory(tile, lines[tile][:, None] * per_line + np.arange(per_line), users)
         items = _bank_grid(context, "memory", rows, cells, tile.dtype, min(each.access.form.width for each in users))
         items.append(_address_ticks(rows, lines[tile]))
-        if len(steps) == 1:
+        if len(steps) == 1 and context.rings_conflicts:
             items += _collision_marks(context, items, steps[0].access)
         if len(by_tile) > 1:
-            items += context.subheading(_GUTTER, 12, tile.name, describe_tile(tile))[0]
+            items += context.subheading(_GUTTER, 12, tile.name, _describe(tile))[0]
         sections.append(_panel_of(items))
-    what = f"{steps[0].tile.name}, {describe_tile(steps[0].tile)}" * (len(by_tile) == 1)
+    what = f"{steps[0].tile.name}, {_describe(steps[0].tile)}" * (len(by_tile) == 1)
     return context.headed("Shared memory", what, stacked(sections, 14), context.labeler.meaning("supplier"))
 
 
@@ -118,27 +138,26 @@ def stored_memory_panel(context: Context, operands: dict[str, Stored]) -> Panel:
         touched = distinct(stored.slots[stored.slots >= 0] * stored.dtype.bits // 8 // LINE)
         whole = _lines_of(stored.tile) if stored.tile else touched
         lines[role] = distinct(np.concatenate([touched, whole])) if len(whole) <= WARP or not len(touched) else touched
-    top = _RULER + 20
-    owner: Owner = "lane" if any(each.lanes is not None for each in operands.values()) else "element"
+    top = _RULER + 20 * (len(operands) > 1)
+    owner: Owner = "supplier" if any(each.lanes is not None for each in operands.values()) else "element"
     room = context.height - HEADING_HEIGHT - len(operands) * (top + 12) + 12
-    sections = []
+    sections, notes = [], []
     for role, stored in operands.items():
         rows = folded_axis(lines[role], _ROW, room * len(lines[role]) / sum(map(len, lines.values()))).moved(top)
         per_line = LINE * 8 // stored.dtype.bits
         cells = context.cells.of_space(stored, lines[role][:, None] * per_line + np.arange(per_line))
-        items = _bank_grid(context, f"memory {role}", replace(rows, groups=(8,)), cells, stored.dtype, 16, owner)
-        if stored.tile:
-            major = f", {'MN' if stored.mn_major else 'K'}-major" * bool(stored.descriptor)
-            note = (
-                f"{stored.tile.layout.shape[0]}×{stored.tile.layout.shape[1]} {stored.dtype}{major}"
-                if major
-                else describe_tile(stored.tile)
-            )
-            items += context.subheading(_GUTTER, 12, stored.tile.name, note)[0]
+        width = _PIECE
+        if stored.lanes is not None:
+            cells["supplier"], width = cells["lane"], min(_PIECE, stored.slots.shape[1] * stored.dtype.bits // 8)
+        items = _bank_grid(context, f"memory {role}", replace(rows, groups=(8,)), cells, stored.dtype, width, owner)
+        if tile := stored.tile:
+            major = "{}×{} {}, {}-major".format(*tile.layout.shape, stored.dtype, "MN" if stored.mn_major else "K")
+            note = major if stored.descriptor else _describe(tile)
+            items += context.subheading(_GUTTER, 12, tile.name, note)[0] * (len(operands) > 1)
+            notes += [f"{tile.name}, {note}"] * (len(operands) == 1)
         sections.append(_panel_of([*items, _address_ticks(rows, lines[role])]))
-    return context.headed(
-        "Shared memory", "coloured: the bytes touched", stacked(sections, 12), context.labeler.meaning(owner)
-    )
+    notes += ["coloured: the bytes touched"] * (owner != "supplier")
+    return context.headed("Shared memory", " · ".join(notes), stacked(sections, 12), context.labeler.meaning(owner))
 
 
 def _lines_of(tile: Tile) -> Array:

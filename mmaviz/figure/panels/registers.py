@@ -17,7 +17,6 @@ _RULER = 16
 _GAP = 3
 _WORD = 66
 _OWNERS: dict[str, Owner] = {"metadata": "bits", "sfa": "element", "sfb": "element"}
-_MANY = "Registers"
 _TITLES = {"metadata": "Metadata"}
 
 
@@ -72,14 +71,14 @@ def registers_panel(context: Context, step: Step, letters: dict[str, str], room:
     note, first = context.labeler.meaning(vectors[0].owner if is_nameless else "element"), context.cells.trace.warp
     if (warps := len(vectors[0].cells) // WARP) > 1:
         body = side_by_side([_one_of_many(context, vectors, warp, room / warps - 44) for warp in range(warps)], 10)
-        return context.headed("Warpgroup", f"{warps} warps × 32 lanes × {registers}", body, note)
+        return context.headed("Registers", f"{warps} warps × 32 lanes × {registers}", body, note)
     size = min(22.0, (context.height - HEADING_HEIGHT - _HEADER - _RULER - 7 * _GAP) / WARP)
     rows = Axis.regular(WARP, size, every=4, gap=_GAP).moved(_HEADER)
     squeeze = min(1.0, room / sum((vector.width + _GAP) * len(vector.held.names) for vector in vectors))
     row = side_by_side([_vector_panel(context, vector, rows, vector.width * squeeze) for vector in vectors], 14)
     bit = Text(_GUTTER - 5, rows.end + 13, "bit", Font(11), context.theme.muted, "end")
     body = Panel(row.width + _GUTTER, rows.end + _RULER, [*row.at(_GUTTER, 0), _lane_ticks(rows, _GUTTER - 5, 0), bit])
-    return context.headed("Warp" if first is None else f"Warp {first}", f"32 lanes × {registers}", body, note)
+    return context.headed("Registers", f"warp {first}, " * (first is not None) + f"32 lanes × {registers}", body, note)
 
 
 def _one_of_many(context: Context, vectors: list[_Vector], warp: int, room: float) -> Panel:
@@ -119,7 +118,7 @@ def _vector_panel(context: Context, vector: _Vector, rows: Axis, width: float) -
         )
     name, titles = _titles(held)
     title = _TITLES.get(vector.role, letter.upper() or name) if len(letter) < 2 or letter in _OWNERS else letter
-    named = letter not in ("", name, "metadata") and name != _MANY
+    named = bool(name) and letter not in ("", name, "metadata")
     heading, end = context.subheading(0, 11, title, f"{name}, " * named + str(held.dtype) * (vector.role != "metadata"))
     slots, per_register = np.arange(vector.cells.shape[1]), held.per_register
     if len(letter) == 1 and per_register <= 2:
@@ -159,5 +158,5 @@ def _titles(held: Registers) -> tuple[str, list[str]]:
     """The vector's name and its columns' titles, which spell out each register unless they are in order."""
     vectors = list(dict.fromkeys(name.partition("[")[0] for name in held.names))
     in_order = held.names == tuple(f"{vectors[0]}[{at}]" for at in range(len(held.names)))
-    name = "+".join(vectors) if len(vectors) < len(held.names) or "[" in held.names[0] else _MANY
+    name = "+".join(vectors) if len(vectors) < len(held.names) or "[" in held.names[0] else ""
     return name, [f"reg {at}" for at in range(len(held.names))] if in_order else list(held.names)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mmaviz.arrays import Array, distinct
+from mmaviz.figure.cells import blank_cells, with_values
 from mmaviz.figure.context import HEADING_HEIGHT, Context, folded, folded_axis
 from mmaviz.figure.grid import Axis, Panel, side_by_side, stacked
 from mmaviz.figure.labels import Owner
@@ -17,7 +18,8 @@ from mmaviz.figure.panels.matrix import (
     width_wanted,
 )
 from mmaviz.layout.fragment import WARP
-from mmaviz.machine.trace import TENSOR_COLUMNS, TENSOR_LANES, MoveStep, Step, Stored
+from mmaviz.machine.data import Matrix
+from mmaviz.machine.trace import TENSOR_COLUMNS, TENSOR_LANES, MoveStep, Step, Stored, Tile
 
 _MOST_GLOBAL = 64, 192
 
@@ -60,15 +62,37 @@ def stored_tile_panel(context: Context, step: MoveStep) -> Panel:
     moved[step.places] = True
     touched = np.nonzero(moved[slots * tile.dtype.bits // 8])
     shown = [folded(size, lines, 32) for size, lines in zip(slots.shape, touched, strict=True)]
-    cells = context.cells.of_memory(tile, slots[np.ix_(*shown)], [step])
+    cells, heading = context.cells.of_memory(tile, slots[np.ix_(*shown)], [step]), "Tile"
+    name, shape = tile.name, slots.shape
+    if context.cells.trace.warp is not None:  # a kernel's rows are only those of its storage, swizzle and all
+        if logical := _in_array(context, cells[cells["supplier"] >= 0], tile):
+            matrix, shown, cells = logical
+            name, shape = matrix.name, matrix.shape
+        else:
+            heading = "Tile, as stored"
     width = width_wanted(context, cells, tile.dtype)
     axes = folded_axis(shown[0], CELL + 2, context.height - HEADING_HEIGHT - HEADER), folded_axis(shown[1], width, 640)
-    title = (
-        tile.name,
-        f"{slots.shape[0]}×{slots.shape[1]} {tile.dtype}{', the part touched' * (cells.size < slots.size)}",
-    )
+    title = name, f"{shape[0]}×{shape[1]} {tile.dtype}{', the part touched' * (cells.shape != shape)}"
     body = matrix_panel(context, "tile", title, cells, tile.dtype, axes, (shown[0], shown[1]), "lane")
-    return context.headed("Tile", "", body, context.labeler.meaning("lane"))
+    return context.headed(heading, "", body, context.labeler.meaning("lane"))
+
+
+def _in_array(context: Context, moved: Array, tile: Tile) -> tuple[Matrix, list[Array], Array] | None:
+    """The kernel's array that the moved cells are elements of, with its rows and columns there and their cells."""
+    matrices = context.cells.trace.matrices
+    if not len(moved) or moved["element"].min() < 0:
+        return None
+    which, *places = matrices.coordinates(moved["element"])
+    matrix = matrices.all[which[0]]
+    is_storage = matrix.name.startswith(tile.name) and matrix.shape == tile.layout.shape
+    if np.ptp(which) or is_storage or matrix.dtype.bits != tile.dtype.bits:
+        return None
+    shown = [folded(size, lines, 32) for size, lines in zip(matrix.shape, places, strict=True)]
+    cells = blank_cells((len(shown[0]), len(shown[1])))
+    cells["element"] = matrix.first + shown[0][:, None] * matrix.shape[1] + shown[1]
+    with_values(cells, matrix.patterns[np.ix_(*shown)], matrix.dtype)
+    cells[tuple(np.searchsorted(lines, own) for lines, own in zip(shown, places, strict=True))] = moved
+    return matrix, shown, cells
 
 
 def global_panel(context: Context, stored: Stored, role: str, room: float) -> Panel:
@@ -87,7 +111,12 @@ def global_panel(context: Context, stored: Stored, role: str, room: float) -> Pa
         f"{tile.slots.shape[0]}×{tile.slots.shape[1]} {tile.dtype}{', in part' * (cells.size < tile.slots.size)}",
     )
     body = matrix_panel(context, f"memory {role}", title, cells, tile.dtype, axes, (shown[0], shown[1]))
-    return context.headed("Global memory", "coloured: what is copied", body, context.labeler.meaning(owner_of(cells)))
+    return context.headed("Global memory", "coloured: what is copied", body, moving(context, owner_of(cells)))
+
+
+def moving(context: Context, owner: Owner) -> str:
+    """The meaning of labels in global memory, whose bytes a lane may move without holding them."""
+    return context.labeler.meaning(owner).replace("holds", "moves")
 
 
 def _around(size: int, touched: Array, most: int) -> Array:

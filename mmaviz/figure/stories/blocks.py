@@ -3,9 +3,11 @@
 import numpy as np
 
 from mmaviz.analysis.block import k_step
+from mmaviz.analysis.naming import register_span
 from mmaviz.arrays import Array
 from mmaviz.figure.grid import Grid
-from mmaviz.figure.story import EMPTY, Story, Timing, equal_runs, register_span
+from mmaviz.figure.stories.parts import equal_runs
+from mmaviz.figure.story import EMPTY, Story, Timing
 from mmaviz.machine.trace import MultiplyStep, Trace
 from mmaviz.words import count, numbered, ranges
 

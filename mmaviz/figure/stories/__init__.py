@@ -1,0 +1,1 @@
+"""The beats of each kind of step."""
