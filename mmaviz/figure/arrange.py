@@ -4,13 +4,12 @@ from collections.abc import Collection
 from functools import singledispatch
 
 from mmaviz.analysis.links import feeding_loads, related_multiply, touches
-from mmaviz.figure.context import Context
+from mmaviz.figure.context import PANEL_GAP, Context
 from mmaviz.figure.grid import Panel, side_by_side, stacked
 from mmaviz.figure.panels import memory, product, registers, tiles
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import CopyStep, LaneStep, LayoutStep, ListingStep, MoveStep, MultiplyStep, Step
 
-GAP = 30
 _WIDEST = 1500
 _WIDEST_LEGIBLE = 1750
 """Of the cells of a picture that is scaled down to the widest page."""
@@ -20,7 +19,7 @@ _WIDEST_LEGIBLE = 1750
 def arrange(step: Step, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
     """Panels that only give background are left out where they would pass the `room` in width."""
     warp = registers.registers_panel(context, step, {"a": "a", "d": "d"}) if "registers" in shown else Panel()
-    return side_by_side([warp, tiles.operand_panel(context, step, "ad") if "tiles" in shown else Panel()], GAP)
+    return side_by_side([warp, tiles.operand_panel(context, step, "ad") if "tiles" in shown else Panel()], PANEL_GAP)
 
 
 @arrange.register
@@ -40,11 +39,11 @@ def _(step: MoveStep, index: int, context: Context, shown: Collection[str], room
     if "registers" in shown:
         columns.append(registers.registers_panel(context, step, {step.access.form.role: letter}))
     if "tiles" in shown:
-        fits = room - sum(column.width + GAP for column in columns)
+        fits = room - sum(column.width + PANEL_GAP for column in columns)
         panel = product.multiply_panel(context, multiply) if multiply else None
         panel = panel if panel and panel.width <= fits else tiles.stored_tile_panel(context, step)
         columns += [panel] * bool(panel.width <= fits or len(columns) < 3)
-    return side_by_side(columns, GAP)
+    return side_by_side(columns, PANEL_GAP)
 
 
 @arrange.register
@@ -61,9 +60,9 @@ def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], 
         columns.insert(0, registers.registers_panel(context, step, {role: role for role in step.registers}, left))
     if "memory" in shown and (loads := feeding_loads(context.cells.trace, index)):
         origin = memory.memory_panel(context, loads)
-        if not columns or origin.width + sum(column.width + GAP for column in columns) <= room:
+        if not columns or origin.width + sum(column.width + PANEL_GAP for column in columns) <= room:
             columns.insert(0, origin)
-    return side_by_side(columns, GAP)
+    return side_by_side(columns, PANEL_GAP)
 
 
 def _arrange_wide(step: MultiplyStep, context: Context, shown: Collection[str], room: float) -> Panel:
@@ -77,7 +76,7 @@ def _arrange_wide(step: MultiplyStep, context: Context, shown: Collection[str], 
         left = stacked(
             [fields, memory.stored_memory_panel(context.within(context.height - fields.height - 18), operands)], 18
         )
-    width = min(room, _WIDEST) - (left.width + GAP) * bool(left.items)
+    width = min(room, _WIDEST) - (left.width + PANEL_GAP) * bool(left.items)
     both = "registers" in shown and "tiles" in shown
     across = step.mma.n <= 32 or not both or not step.registers
     share = width * (0.55 if step.registers else 0.4) if across and both else width
@@ -94,16 +93,16 @@ def _arrange_wide(step: MultiplyStep, context: Context, shown: Collection[str], 
     elif "registers" in shown:
         holders = tiles.tensor_memory_panel(context, step.stored["d"], "d", share - 30)
     if "tiles" not in shown:
-        return side_by_side([left, holders], GAP)
+        return side_by_side([left, holders], PANEL_GAP)
     if across:
-        matrices = product.multiply_panel(context, step, width - holders.width - GAP)
-        return side_by_side([left, holders, matrices] if step.registers else [left, matrices, holders], GAP)
+        matrices = product.multiply_panel(context, step, width - holders.width - PANEL_GAP)
+        return side_by_side([left, holders, matrices] if step.registers else [left, matrices, holders], PANEL_GAP)
     return side_by_side(
         [
             left,
             stacked([product.multiply_panel(context.within(context.height - height - 18), step, width), holders], 18),
         ],
-        GAP,
+        PANEL_GAP,
     )
 
 
@@ -132,7 +131,7 @@ def _(step: CopyStep, index: int, context: Context, shown: Collection[str], room
         ends[at] = stacked([ends[at], box], 20)
     elif "tiles" in shown and any(each.space == "shared" for each in step.stored.values()) and step.registers:
         ends.append(tiles.operand_panel(context, step, "a", 480, getattr(step.form, "matrix", "a").upper()))
-    return side_by_side(ends, GAP)
+    return side_by_side(ends, PANEL_GAP)
 
 
 @arrange.register
@@ -183,4 +182,4 @@ def arrange_operand(step: Step, role: str, context: Context, shown: Collection[s
         return stacked([tile if "tiles" in shown else Panel(), holders], 18)
     else:
         holders = registers.registers_panel(context, step, {role: role}) if "registers" in shown else Panel()
-    return side_by_side([holders, tile if "tiles" in shown else Panel()], GAP)
+    return side_by_side([holders, tile if "tiles" in shown else Panel()], PANEL_GAP)

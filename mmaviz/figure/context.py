@@ -13,6 +13,7 @@ from mmaviz.figure.theme import Theme
 
 HEADING, NOTE, SUBHEADING = Font(16, bold=True), Font(12), Font(12.5, bold=True)
 HEADING_HEIGHT = 44
+PANEL_GAP = 30
 _FOLD_GAP = 6
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmaviz.analysis.kernel.arrivals import ArrivalStep
 from mmaviz.figure.cells import blank_cells, with_values
-from mmaviz.figure.context import HEADING_HEIGHT, Context, folded_axis
+from mmaviz.figure.context import HEADING_HEIGHT, PANEL_GAP, Context, folded_axis
 from mmaviz.figure.grid import Panel, side_by_side, stacked
 from mmaviz.figure.labels import Owner
 from mmaviz.figure.panels import memory, registers, tiles
@@ -16,15 +16,14 @@ from mmaviz.figure.shapes import Font, Text
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import Excerpt, LaneStep
 
-_GAP = 30
 _WIDTH, _HEIGHT = 640, 420
 
 
 def arrange_lanes(step: LaneStep, context: Context, shown: Collection[str], room: float) -> Panel:
     if isinstance(step, ArrivalStep):
         threads = arrivals_panel(context, step.arrivals)
-        rest = context.within(max(context.height - threads.height - _GAP, context.height / 2))
-        return stacked([threads, _data(step, rest, shown, room)], _GAP)
+        rest = context.within(max(context.height - threads.height - PANEL_GAP, context.height / 2))
+        return stacked([threads, _data(step, rest, shown, room)], PANEL_GAP)
     if step.registers or step.stored or step.excerpts:
         return _data(step, context, shown, room)
     # It stands for a kernel that has not run yet.
@@ -33,7 +32,7 @@ def arrange_lanes(step: LaneStep, context: Context, shown: Collection[str], room
 
 
 def _data(step: LaneStep, context: Context, shown: Collection[str], room: float) -> Panel:
-    share = min(room, 1500) - _GAP
+    share = min(room, 1500) - PANEL_GAP
     widest = share / 2 if step.excerpts else share
     held = {role: "Writes" if role[0] == "d" else "Reads" for role in sorted(step.registers)}
     panels = {"b": registers.registers_panel(context, step, held, widest)} if held and "registers" in shown else {}
@@ -41,7 +40,7 @@ def _data(step: LaneStep, context: Context, shown: Collection[str], room: float)
         panels |= {role: memory.stored_memory_panel(context, {role: each}) for role, each in step.stored.items()}
         left = max(420, share - sum(each.width for each in panels.values()))
         panels |= {role: _excerpt_panel(context, each, role, left) for role, each in step.excerpts.items()}
-    return side_by_side([panels[key] for key in sorted(panels)], _GAP)
+    return side_by_side([panels[key] for key in sorted(panels)], PANEL_GAP)
 
 
 def _excerpt_panel(context: Context, excerpt: Excerpt, role: str, room: float) -> Panel:

@@ -4,14 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mmaviz.figure.context import HEADING_HEIGHT, Context, folded_axis
+from mmaviz.figure.context import HEADING_HEIGHT, PANEL_GAP, Context, folded_axis
 from mmaviz.figure.grid import Panel, label_width, side_by_side, stacked
 from mmaviz.figure.panels import memory, registers, tiles
 from mmaviz.figure.panels.matrix import HEADER, matrix_panel
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import LayoutStep, Stored
 
-_GAP = 30
 _MOST_SHOWN = 256
 
 
@@ -20,7 +19,9 @@ def arrange_layout(step: LayoutStep, context: Context, shown: Collection[str]) -
         stored = step.stored["a"]
         lines = memory.stored_memory_panel(context, {"a": stored}) if "memory" in shown else Panel()
         tile = _offsets_panel(context, stored) if "tiles" in shown else Panel()
-        return (stacked if tile.height + lines.height + _GAP <= context.height else side_by_side)([tile, lines], _GAP)
+        return (stacked if tile.height + lines.height + PANEL_GAP <= context.height else side_by_side)(
+            [tile, lines], PANEL_GAP
+        )
     names = {"a": "From", "d": "To"} if len(step.registers) == 2 else {"a": "T"}
     wide = step.threads > WARP
     share = context.within(context.height / len(names) - 10)
@@ -30,7 +31,8 @@ def arrange_layout(step: LayoutStep, context: Context, shown: Collection[str]) -
     else:
         holders = registers.registers_panel(context, step, dict.fromkeys(names, ""), 820)
     return side_by_side(
-        [holders if "registers" in shown else Panel(), stacked(matrices, 20) if "tiles" in shown else Panel()], _GAP
+        [holders if "registers" in shown else Panel(), stacked(matrices, 20) if "tiles" in shown else Panel()],
+        PANEL_GAP,
     )
 
 

@@ -26,7 +26,7 @@ from mmaviz.scene.build import shown_step
 from mmaviz.scene.schema import ColorMode, PanelName, View
 
 _TITLE = Font(15, mono=True)
-_LEGEND_LINE = 660
+_LEGEND_LINE = 760
 _ROOM_FOR_BANKS = 900
 """For the banks beside the memory, where the two are alone."""
 _LABELLED_BANK = 24

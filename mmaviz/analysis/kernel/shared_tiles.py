@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -80,7 +81,20 @@ class SharedTiles:
         """By the identity of a stretch."""
         program, matrices = self.recording.launch.program, self.outputs.matrices
         variables = {start: (name, size or 0) for name, start, size in program.shared_variables.values()}
-        starts, firsts = sorted(variables) or [0], [matrix.first for matrix in matrices.all]
+        found: dict[int, Content] = {}
+        for group in (kept := _merged(self._groups(sorted(variables) or [0]))):
+            (name, size), start = variables.get(group.variable, ("shared", 0)), group.variable
+            low, high = group.addresses
+            if sum(each.variable == start for each in kept) > 1:
+                name += f"_{matrices.all[group.array - 1].name}" * bool(group.array)
+                start, size = max(start, low - (low - start) % LINE), 0
+            content = Content(name, min(start, low), max(high, start + size), sorted(group.uses, key=itemgetter(0)))
+            found |= {id(each): content for _, each in content.uses}
+        return found
+
+    def _groups(self, starts: list[int]) -> list[_Group]:
+        """The uses of each variable, by the array that they move."""
+        firsts = [matrix.first for matrix in self.outputs.matrices.all]
         groups: dict[tuple[int, int], _Group] = {}
         holds: dict[int, int] = {}
         epoch = 0
@@ -95,20 +109,7 @@ class SharedTiles:
                 new = _Group(*key, (low, high), (epoch, epoch), [(index, each)])
                 if groups.setdefault(key, new) is not new:
                     groups[key].absorb(new)
-        found: dict[int, Content] = {}
-        for group in (kept := _merged(list(groups.values()))):
-            (name, size), start, (low, high) = (
-                variables.get(group.variable, ("shared", 0)),
-                group.variable,
-                group.addresses,
-            )
-            if sum(each.variable == start for each in kept) > 1:
-                name += f"_{matrices.all[group.array - 1].name}" * bool(group.array)
-                start, size = max(start, low - (low - start) % LINE), 0
-            end = max(high, start + size)
-            content = Content(name, min(start, low), end, sorted(group.uses, key=lambda use: use[0]))
-            found |= {id(each): content for _, each in content.uses}
-        return found
+        return list(groups.values())
 
     def content(self, stretch: Stretch) -> Content:
         return self.contents[id(stretch)]

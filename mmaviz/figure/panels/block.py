@@ -6,7 +6,7 @@ import numpy as np
 
 from mmaviz.analysis.block import KStep, k_step
 from mmaviz.arrays import Array
-from mmaviz.figure.context import HEADING_HEIGHT, Context
+from mmaviz.figure.context import HEADING_HEIGHT, PANEL_GAP, Context
 from mmaviz.figure.grid import Axis, Grid, Item, Panel, Ticks, side_by_side
 from mmaviz.figure.labels import Level, constant_block
 from mmaviz.figure.panels.matrix import CELL, GAP, GUTTER, HEADER, operand_cells
@@ -16,7 +16,6 @@ from mmaviz.machine.trace import MultiplyStep
 from mmaviz.words import count
 
 _WIDEST = 1500
-_BETWEEN = 30
 _LANE_GUTTER = 40
 _ATOM_GAP, _WARP_GAP = 0.35, 1.4
 """In cells."""
@@ -28,8 +27,8 @@ def block_panels(
     at, room = k_step(step, context.cells.trace), min(room, _WIDEST)
     both = "tiles" in shown and "registers" in shown
     tiles = _tiles(context, step, at, roles, room * (0.62 if both else 1)) if "tiles" in shown else Panel()
-    left = room - tiles.width - _BETWEEN
-    return side_by_side([_registers(context, step, roles, left) if "registers" in shown else Panel(), tiles], _BETWEEN)
+    left = room - tiles.width - PANEL_GAP
+    return side_by_side([_registers(context, step, roles, left) if "registers" in shown else Panel(), tiles], PANEL_GAP)
 
 
 def _spaced(cells: int, atom: int, warp: int) -> Axis:

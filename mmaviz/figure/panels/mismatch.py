@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mmaviz.analysis.links import positions
 from mmaviz.arrays import Array
 from mmaviz.figure.cells import blank_cells
-from mmaviz.figure.context import HEADING_HEIGHT, Context, folded_axis
+from mmaviz.figure.context import HEADING_HEIGHT, PANEL_GAP, Context, folded_axis
 from mmaviz.figure.grid import Grid, Panel, side_by_side, stacked
 from mmaviz.figure.panels.matrix import GAP, HEADER, matrix_panel
 from mmaviz.figure.panels.memory import bank_width_for
@@ -17,22 +17,22 @@ from mmaviz.machine import formats
 from mmaviz.machine.trace import Mismatch
 
 _WIDTH, _ROW, _TIGHT_ROW, _MOST = 42, 24, 17, 16
-_BETWEEN, _WIDEST = 30, 1750
+_WIDEST = 1750
 
 
 def with_mismatch(context: Context, mismatch: Mismatch, room: float, memory: Callable[[Context], Panel]) -> Panel:
     """Under the step's memory where that is short, else beside it where it fits."""
     room, context = min(room, _WIDEST), replace(context, rings_conflicts=False)
-    pair = side_by_side(_has_and_needs(context, mismatch, context.height), _BETWEEN)
+    pair = side_by_side(_has_and_needs(context, mismatch, context.height), PANEL_GAP)
     if pair.width <= room:
         above = memory(replace(context, bank_width=bank_width_for(pair.width)))
         if above.height + GAP + pair.height <= context.height and above.width <= room:
             return stacked([above, pair], GAP)
     beside = memory(context)
-    if beside.width + _BETWEEN + pair.width <= room:
-        return side_by_side([beside, pair], _BETWEEN)
+    if beside.width + PANEL_GAP + pair.width <= room:
+        return side_by_side([beside, pair], PANEL_GAP)
     pair = stacked(_has_and_needs(context, mismatch, (context.height - GAP) / 2), GAP)
-    return side_by_side([beside if beside.width + _BETWEEN + pair.width <= room else Panel(), pair], _BETWEEN)
+    return side_by_side([beside if beside.width + PANEL_GAP + pair.width <= room else Panel(), pair], PANEL_GAP)
 
 
 def _has_and_needs(context: Context, mismatch: Mismatch, height: float) -> list[Panel]:

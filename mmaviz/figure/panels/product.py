@@ -12,6 +12,9 @@ from mmaviz.figure.shapes import Font, Text
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep
 
+_EXTRAS = "packed", "metadata", "sfa", "sfb"
+_WIDEST_WITH_C = 64
+
 
 def shows_c(step: MultiplyStep) -> bool:
     constant = "c" in step.registers and step.registers["c"].constant
@@ -23,25 +26,43 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
     cells = {role: operand_cells(context, step, role) for role in step.roles if role != "c" or shows_c(step)}
     if form.sparse:
         cells["packed"], cells["a"] = cells["a"], _with_zeros(context, step, cells["a"])
-    products = len(cells["d"])
-    across = 2 if products > 1 else 1
+    products, in_corner = len(cells["d"]), form.threads == WARP and form.n <= 16
+    across, axes, groups = 2 if products > 1 else 1, _axes(context, step, cells, room, in_corner), []
+    for product in range(products):
+        tiles = {
+            role: _operand(context, step, role, each[product], axes[role], product) for role, each in cells.items()
+        }
+        extras = [tiles[role] for role in _EXTRAS if role in tiles]
+        extras += [tiles["c"]] if "c" in tiles and form.n <= _WIDEST_WITH_C else []
+        others = side_by_side(extras, GAP)
+        if in_corner and not extras and products == 1:
+            others = _formulas(context, step, tiles["a"].width, tiles["b"].height)
+        groups.append(around_result(tiles, others, Panel()) if in_corner else around_result(tiles, Panel(), others))
+    body = stacked([side_by_side(groups[at : at + across], 24) for at in range(0, products, across)], GAP)
+    return context.headed("Tiles", _equation(step), body, _meaning(context, step))
+
+
+def _axes(
+    context: Context, step: MultiplyStep, cells: dict[str, Array], room: float, in_corner: bool
+) -> dict[str, tuple[Axis, Axis]]:
+    """Each operand's rows and columns. All but A, B and D lie `in_corner`, above A, or else beside D."""
+    form, across = step.mma, 2 if len(cells["d"]) > 1 else 1
     widths = {
         role: width_wanted(context, cells[role].reshape(-1, cells[role].shape[2]), step.dtype(role)) for role in "abd"
     }
     height = (context.height - HEADING_HEIGHT - GAP * (2 * across - 1)) / across - 2 * HEADER - 12
-    in_corner = form.threads == WARP and form.n <= 16
     top = max(min(form.k, 24 if form.k > 32 else 32), form.m * (in_corner and len(cells) > 3))
     size = min(CELL + 2, height / (top + form.m))
     block = max(8, 128 // form.a.bits)
     m, k_rows = even_axis(form.m, size, height, 8 if form.m <= 32 else 16), even_axis(form.k, size, top * size, block)
-    beside = 1 + ("c" in cells and not in_corner and form.n <= 64)
+    beside = 1 + ("c" in cells and not in_corner and form.n <= _WIDEST_WITH_C)
     k_room = (
         24 * max(CELL, min(widths["a"], 34))
         if form.threads == WARP
         else room * min(0.5, max(0.12, top / (top + form.n * beside)))
     )
     # A packed A, its metadata and the scale factors lie beside D, and take their width from A's and D's.
-    extra = 0 if in_corner else len(cells.keys() & {"packed", "metadata", "sfa", "sfb"})
+    extra = 0 if in_corner else len(cells.keys() & _EXTRAS)
     k_room /= 1 + extra / 5
     k_columns = even_axis(form.k, widths["a"], k_room, block)
     n_room = max(300 / (1 + extra / 2), room - k_columns.end * (1 + extra / 2) - 70 - extra * (GUTTER + GAP))
@@ -55,27 +76,7 @@ def multiply_panel(context: Context, step: MultiplyStep, room: float = 900) -> P
             if role == "sfb"
             else (m, even_axis(columns, 14 if role == "metadata" else CELL, min(160, k_room / 2)))
         )
-    groups = []
-    for product in range(products):
-        tiles = {
-            role: _operand(context, step, role, each[product], axes[role], product) for role, each in cells.items()
-        }
-        extras = [tiles[role] for role in ("packed", "metadata", "sfa", "sfb", "c") if role in tiles]
-        if in_corner:
-            corner = (
-                side_by_side(extras, GAP)
-                if extras or products > 1
-                else _formulas(context, step, tiles["a"].width, tiles["b"].height)
-            )
-            groups.append(around_result(tiles, corner, Panel()))
-        else:
-            groups.append(
-                around_result(
-                    tiles, Panel(), side_by_side(extras[: None if beside > 1 or "c" not in tiles else -1], GAP)
-                )
-            )
-    body = stacked([side_by_side(groups[at : at + across], 24) for at in range(0, products, across)], GAP)
-    return context.headed("Tiles", _equation(step), body, _meaning(context, step))
+    return axes
 
 
 def _equation(step: MultiplyStep) -> str:
