@@ -53,7 +53,7 @@ def banks(instruction: Instruction, run: list[Issue]) -> Banks:
         later=run[end:],
         captions=[_cycle_caption(each, issues) for each in cycles],
         columns=tuple(_COLUMNS.split(", ")),
-        rows=[_row(each, read) for each in issues for read in each.reads],
+        make_rows=lambda: [_row(each, read) for each in issues for read in each.reads],
     )
 
 

@@ -54,7 +54,7 @@ def timeline(instruction: Instruction, issues: list[Issue], latency: int) -> Tim
         issues=issues,
         captions=[_issue_caption(issues[min(at + stride, len(issues)) - 1]) for at in range(0, len(issues), stride)],
         columns=("address", "instruction", "issue cycle", "result cycle", "idle cycles before", "causes"),
-        rows=list(map(_row, issues)),
+        make_rows=lambda: list(map(_row, issues)),
     )
 
 

@@ -1,6 +1,6 @@
 """What one view of a listing has to say, before it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,11 +41,15 @@ class Shown:
     captions: list[str] = field(default_factory=list)
     """One for each beat."""
     columns: tuple[str, ...] = ()
-    rows: list[Row] = field(default_factory=list)
-    """The table behind the picture."""
+    make_rows: Callable[[], list[Row]] = list
+    """Of the table behind the picture, which only an export needs."""
     marked: Array | None = None
     subject: str = ""
     """Where the picture is not about the instruction."""
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.make_rows()
 
     @property
     def summary(self) -> str:

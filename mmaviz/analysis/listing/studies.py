@@ -60,7 +60,9 @@ def targets(instruction: Instruction, form: Form) -> Targets:
         ptx=form.name,
         translations=found,
         columns=("target", "sass", "moves with a permuted operand"),
-        rows=[(each.target, "; ".join(each.lines), (each.moves and "; ".join(each.moves)) or "") for each in found],
+        make_rows=lambda: [
+            (each.target, "; ".join(each.lines), (each.moves and "; ".join(each.moves)) or "") for each in found
+        ],
     )
 
 
@@ -97,5 +99,10 @@ def bandwidth(instruction: Instruction) -> Bandwidth:
         for each in found
     ]
     return Bandwidth(
-        instruction=instruction, said=said, subject="operand bandwidth", rates=found, columns=columns, rows=[*rows]
+        instruction=instruction,
+        said=said,
+        subject="operand bandwidth",
+        rates=found,
+        columns=columns,
+        make_rows=lambda: [*rows],
     )

@@ -161,7 +161,7 @@ def waits(instruction: Instruction) -> Waits:
         links=shown,
         captions=[*map(_caption, shown), f"{address(instruction)} can issue. {said.headline}"],
         columns=("address", "instruction", "scoreboard", "needed"),
-        rows=[(address(each.to), each.to.text, each.scoreboard, each.reason) for each in links],
+        make_rows=lambda: [(address(each.to), each.to.text, each.scoreboard, each.reason) for each in links],
     )
 
 

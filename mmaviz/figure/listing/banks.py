@@ -91,7 +91,7 @@ def _cycle_rows(shown: Banks, rows: Axis, texts: list[str], width: float, theme:
 
 def _pager(shown: Banks, context: Context) -> Panel:
     """Cells that stand for the nearest line of the page before and after, so that a double click goes there."""
-    ways = [f"‹ {len(shown.earlier):,} earlier"] * bool(shown.earlier) + [f"{len(shown.later):,} later ›"] * bool(
+    ways = [f"< {len(shown.earlier):,} earlier"] * bool(shown.earlier) + [f"{len(shown.later):,} later >"] * bool(
         shown.later
     )
     if not ways:
