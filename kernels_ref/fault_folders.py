@@ -1,4 +1,4 @@
-"""Writes launch folders for `bugs/` and `programs/hazards.py`: `python -m kernels_ref.fault_folders TO`."""
+"""Writes launch folders for the planted bugs, hazards and rules: `python -m kernels_ref.fault_folders TO`."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from kernels_ref import bugs
-from kernels_ref.programs import frame, hazards
+from kernels_ref.programs import frame, hazards, rules
 from mmaviz.scene.gallery import sections
 
 _DTYPES = {"f16": "float16", "f32": "float32", "u32": "uint32"}
@@ -20,7 +20,7 @@ def launches() -> dict[str, tuple[str, str, int, dict[str, Any]]]:
     rows = {"shape": [hazards.BLOCK, frame.WORDS], "dtype": "u32"}
     found = {
         name: (frame.kernel(text), "probe", hazards.BLOCK, {"source": rows, "result": rows})
-        for name, text in hazards.PROGRAMS.items()
+        for name, text in (hazards.PROGRAMS | rules.PROGRAMS).items()
     }
     for scene in sections()["Find the bug"]:
         keys = YAML(typ="safe").load(scene)["kernel"]

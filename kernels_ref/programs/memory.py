@@ -72,6 +72,25 @@ PROGRAMS = {
 }
 PROGRAMS |= {
     "atomics_vectors": _vector_atomics(),
+    "atomics_in_both_spaces": """
+        and.b32 %a, %a, 0x80FFFFFF; and.b32 %b, %b, 0x80FFFFFF; and.b32 %r1, %t, 1; setp.eq.u32 %p1, %r1, 0;
+        cvta.shared.u64 %d1, tile; mad.wide.u32 %d1, %t, 4, %d1; add.u64 %d2, %out, 252; selp.b64 %d0, %d1, %d2, %p1;
+        st.b32 [%d0], %a; atom.add.f32 %r1, [%d0], %b; out %r1; ld.volatile.b32 %r1, [%d0]; out %r1;""",
+    "atomics_of_128_bits": """
+        .reg .b128 %q<4>; ld.global.b128 %q0, [%in]; ld.global.b128 %q1, [%in + 16]; mov.b128 {%d1, %d2}, %q0;
+        and.b32 %r1, %t, 1; cvt.u64.u32 %d3, %r1; xor.b64 %d1, %d1, %d3; bfe.u32 %r1, %t, 1, 1; cvt.u64.u32 %d3, %r1;
+        xor.b64 %d2, %d2, %d3; mov.b128 %q2, {%d1, %d2};
+        atom.global.exch.b128 %q3, [%out], %q0; st.global.b128 [%out + 16], %q3;
+        atom.global.cas.b128 %q3, [%out], %q2, %q1; st.global.b128 [%out + 32], %q3;""",
+    "wmma_with_another_layout": """
+        .reg .b32 %x<8>, %y<8>, %z<8>; mad.lo.u32 %r1, %t, 16, %tile; ld.global.v2.b32 {%r2, %r3}, [%in + 8];
+        and.b32 %a, %a, 0xBFFFBFFF; and.b32 %b, %b, 0xBFFFBFFF; and.b32 %r2, %r2, 0xBFFFBFFF;
+        and.b32 %r3, %r3, 0xBFFFBFFF; st.shared.v4.b32 [%r1], {%a, %b, %r2, %r3}; bar.sync 0;
+        wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {%x0, %x1, %x2, %x3, %x4, %x5, %x6, %x7}, [tile + 32], 24;
+        wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {%y0, %y1, %y2, %y3, %y4, %y5, %y6, %y7}, [tile + 512];
+        mov.b32 %r0, 0; wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32 {%z0, %z1, %z2, %z3, %z4, %z5, %z6, %z7},
+        {%x0, %x1, %x2, %x3, %x4, %x5, %x6, %x7}, {%y0, %y1, %y2, %y3, %y4, %y5, %y6, %y7},
+        {%r0, %r0, %r0, %r0, %r0, %r0, %r0, %r0}; out %z0; out %z1; out %z2; out %z3; out %z4; out %z7;""",
     "atomics_tickets": """
         setp.eq.u32 %p1, %t, 0; @%p1 st.shared.b32 [tile], 5; bar.sync 0; atom.shared.add.u32 %r1, [tile], 3;
         mad.lo.u32 %r2, %r1, 4, %tile; st.shared.b32 [%r2], %r1; bar.sync 0;

@@ -13,7 +13,7 @@ from mmaviz.errors import Error, quoted
 from mmaviz.isa.targets import read_arch
 from mmaviz.ptx.launch import prepare
 from mmaviz.ptx.loading import Loaded, load, load_module
-from mmaviz.ptx.run import Outcome, run
+from mmaviz.ptx.run import Outcome, collection_paused, run
 from mmaviz.ptx.tensor_maps import TensorMap
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ class KernelResult:
         return f"KernelResult({self._kernel.name}, {self.arch}, {counts}, findings={len(self.findings)})"
 
 
+@collection_paused()
 def run_kernel(
     path: str | PathLike[str],
     kernel: str | None = None,

@@ -16,6 +16,7 @@ from mmaviz.analysis.kernel.fixes import fix_code
 from mmaviz.analysis.kernel.report import Line
 from mmaviz.errors import Error, quoted
 from mmaviz.files import write_atomically
+from mmaviz.ptx.run import collection_paused
 from mmaviz.scene.kernels.arguments import launch_words, read_argument, read_sizes
 from mmaviz.scene.kernels.kernel_run import KernelRun
 from mmaviz.scene.kernels.running import execute
@@ -29,6 +30,7 @@ _KINDS = ("load", "store", "async", "atomic")
 _MOST_LINES, _MOST_FIXED = 20, 8
 
 
+@collection_paused()
 def run(options: Namespace) -> int:
     document = _document(options)
     kernel = execute(document)
@@ -39,11 +41,7 @@ def run(options: Namespace) -> int:
         write_atomically(Path(options.save), content.getvalue())
     fixes = {line: kernel.fixes_of(line).fixes for line in kernel.lines[:_MOST_FIXED] if line.excess}
     guessed = [key for key in ("grid", "block", "args") if getattr(document.kernel, key) is None]
-    print(
-        json.dumps(_keys(kernel, fixes, guessed), indent=1)
-        if options.json
-        else "\n".join(_text(kernel, fixes, guessed))
-    )
+    print((_json if options.json else _text)(kernel, fixes, guessed))
     is_slow = options.max_excess is not None and sum(line.excess for line in kernel.lines) > options.max_excess
     return int(is_slow or any(each.severity == "error" for each in kernel.outcome.findings))
 
@@ -78,7 +76,7 @@ def _place(kernel: KernelRun, source_line: int | None, ptx_line: int) -> str:
     return f"{file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file}:{source_line or ptx_line}"
 
 
-def _text(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[str]) -> list[str]:
+def _text(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[str]) -> str:
     launch, costs = kernel.outcome.launch, kernel.outcome.tally.costs
     threads = count(int(np.prod(launch.block)), "thread")
     lines = [f"{kernel.name} on sm_{launch.arch}: {count(launch.blocks, 'block')} of {threads}"]
@@ -90,35 +88,29 @@ def _text(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[s
     lines += filter(None, [kernel.checked.summary])
     totals = [f"{costs.total(kind):,} {kind.replace('async', 'cp.async')}" for kind in _KINDS]
     lines.append(f"Shared wavefronts: {', '.join(totals)}; {sum(each.excess for each in kernel.lines):,} in excess.")
-    rows = [("line", "instruction", "wavefronts", "excess", "sectors/request")] * bool(kernel.lines)
-    for each in kernel.lines[:_MOST_LINES]:
-        shared = [f"{number:,}" * bool(each.accesses) for number in (each.wavefronts, each.excess)]
-        sectors = f"{each.sectors_per_request:.1f}" if each.requests else ""
-        rows.append(
-            (
-                Path(_place(kernel, each.source_line, each.ptx_line)).name,
-                each.instruction,
-                shared[0],
-                shared[1],
-                sectors,
-            )
-        )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines += [""] * bool(rows) + [
-        "  ".join(
-            cell.rjust(width) if at > 1 else cell.ljust(width)
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    ]
-    lines += [f"… and {len(kernel.lines) - _MOST_LINES} more; --json has all."] * (len(kernel.lines) > _MOST_LINES)
+    lines += ["", *_table(kernel)] if kernel.lines else []
     for fix in {found[0].tile.name: found[0] for found in fixes.values() if found}.values():
         gain = f"{fix.before:,} wavefronts become {fix.wavefronts:,} in one block"
         lines += ["", f"Fix for {fix.tile.name}: {fix.title}. {gain}.", fix_code(fix)]
-    return lines
+    return "\n".join(lines)
 
 
-def _keys(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[str]) -> dict[str, object]:
+def _table(kernel: KernelRun) -> list[str]:
+    rows = [("line", "instruction", "wavefronts", "excess", "sectors/request")]
+    for each in kernel.lines[:_MOST_LINES]:
+        place = Path(_place(kernel, each.source_line, each.ptx_line)).name
+        wavefronts, excess = (f"{number:,}" * bool(each.accesses) for number in (each.wavefronts, each.excess))
+        sectors = f"{each.sectors_per_request:.1f}" if each.requests else ""
+        rows.append((place, each.instruction, wavefronts, excess, sectors))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pattern = "  ".join(f"{{:{side}{width}}}" for side, width in zip("<<>>>", widths, strict=True))
+    left_out = len(kernel.lines) - _MOST_LINES
+    return [pattern.format(*row).rstrip() for row in rows] + [f"… and {left_out} more; --json has all."] * (
+        left_out > 0
+    )
+
+
+def _json(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[str]) -> str:
     outcome, hidden = kernel.outcome, ("at", "worst", "instructions")
 
     def shown(record: Any) -> dict[str, object]:
@@ -133,7 +125,7 @@ def _keys(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[s
             "code": fix_code(fix),
         }
 
-    return {
+    keys = {
         "kernel": kernel.name,
         "arch": f"sm_{outcome.launch.arch}",
         "launch": launch_words(kernel.keys),
@@ -152,3 +144,4 @@ def _keys(kernel: KernelRun, fixes: dict[Line, tuple[Fix, ...]], guessed: list[s
             for each in kernel.lines
         ],
     }
+    return json.dumps(keys, indent=1)

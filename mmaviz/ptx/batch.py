@@ -97,7 +97,7 @@ class Batch:
         return cast(_Unit, self._units[kind])
 
     def release(self) -> None:
-        """Its units refer to it, and the window runs kernels with the garbage collector off."""
+        """Its units refer to it, and kernels run with the garbage collector off."""
         self._units.clear()
         self.after_each = None
 
@@ -139,7 +139,7 @@ class Batch:
             text, block = message(first), self.blocks[blocks[first]]
             rival = instructions[self.executed[earlier[0]]] if earlier else None
             self.tally.add(found(kind, severity, text, block, at, instructions[at], rival))
-        self.tally.faults += kind in ("bounds", "alignment")
+        self.tally.faults += kind in ("bounds", "alignment") and severity == "error"
         if self.tally.faults > _MOST_FAULTS:
             raise Stopped
 

@@ -7,7 +7,7 @@ from mmaviz.ptx.program import Instruction
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES = ("error", "warning", "note")
-_KINDS = ("bounds", "alignment", "divergence", "race", "deadlock", "layout", "uninitialized", "printf")
+_KINDS = ("type", "bounds", "alignment", "divergence", "race", "deadlock", "layout", "uninitialized", "printf")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ the loop, and threads that start another turn wait for the rest of the body.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from mmaviz.ptx.operands import Register, Special
 from mmaviz.ptx.program import Instruction
@@ -107,26 +108,49 @@ class Flow:
         return self._deciders[loop]
 
     def _find_deciders(self, loop: Loop) -> tuple[list[Register], bool]:
-        inside = [self.instructions[at] for at in self.members(loop)]
-        writers: dict[Register, list[Instruction]] = {}
-        for each in inside:
-            for result in each.results:
-                writers.setdefault(result, []).append(each)
-        waiting = [each for each in inside if each.targets or ends_thread(each)]
-        seen, found, outside = set(waiting), {}, False
+        inside = {at: self.instructions[at] for at in self.members(loop)}
+        found = self.feeding(loop, [at for at, each in inside.items() if each.targets or ends_thread(each)])
+        outside = any(_OUTSIDE_INPUT.match(inside[at].opcode) or reads_clock(inside[at]) for at in found)
+        if outside:
+            found |= self.feeding(loop, [at for at, each in inside.items() if _OUTSIDE_OUTPUT.match(each.opcode)])
+        return list({register for at in found for register in inside[at].needs}), outside
+
+    def feeding(self, loop: Loop, wanted: list[int]) -> set[int]:
+        """These instructions, with all of the loop's that their registers depend on."""
+        writers: dict[Register, list[int]] = {}
+        for at in self.members(loop):
+            for result in self.instructions[at].results:
+                writers.setdefault(result, []).append(at)
+        found, waiting = set(wanted), list(wanted)
         while waiting:
-            each = waiting.pop()
-            if not outside and (outside := bool(_OUTSIDE_INPUT.match(each.opcode)) or _reads_changing(each)):
-                waiting += [other for other in inside if _OUTSIDE_OUTPUT.match(other.opcode)]
-            for register in (*each.inputs, *filter(None, [each.guard])):
-                found[register] = True
-                fresh = [writer for writer in writers.get(register, ()) if writer not in seen]
-                seen.update(fresh)
-                waiting += fresh
-        return list(found), outside
+            for register in self.instructions[waiting.pop()].needs:
+                waiting += (fresh := writers.pop(register, []))
+                found.update(fresh)
+        return found
+
+    def exits(self, loop: Loop) -> dict[int, bool]:
+        """The instructions that may leave the loop, and whether a thread leaves by executing or by skipping each."""
+        body, found = set(loop.body), {}
+        for start in loop.body:
+            last = self.instructions[at := self.ends[start] - 1]
+            if ends_thread(last) or not body.issuperset(self.successors[start]):
+                found[at] = ends_thread(last) or not body.issuperset(last.targets)
+        return found
+
+    def once_a_turn(self, loop: Loop) -> set[int]:
+        """The instructions that no branch jumps over and no inner loop repeats."""
+        ordered = sorted(loop.body, key=self.ranks.__getitem__)
+        places = {start: place for place, start in enumerate(ordered)}
+        changes = [0] * (len(ordered) + 1)
+        for start, place in places.items():
+            for to in (places[each] or len(ordered) for each in self.successors[start] if each in places):
+                changes[min(to, place + 1)] += 1
+                changes[max(to, place + 1)] -= 1
+        sure = (start for start, jumps in zip(ordered, accumulate(changes), strict=False) if not jumps)
+        return {at for start in sure for at in range(start, self.ends[start])}
 
 
-def _reads_changing(instruction: Instruction) -> bool:
+def reads_clock(instruction: Instruction) -> bool:
     return any(isinstance(each, Special) and each.name in CLOCKS for each in instruction.operands)
 
 

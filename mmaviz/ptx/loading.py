@@ -10,7 +10,8 @@ from mmaviz.errors import Error
 from mmaviz.isa import targets
 from mmaviz.isa.spelling import find
 from mmaviz.isa.targets import PREFERRED
-from mmaviz.ptx.program import Program, link
+from mmaviz.ptx.linking import link
+from mmaviz.ptx.program import Program
 from mmaviz.ptx.syntax import MAX_TEXT, Module, read_module
 
 _SOURCES = (".cu", ".cuh", ".h", ".hpp", ".cpp", ".cc", ".inl", ".py")

@@ -54,6 +54,14 @@ def locate(
     return found
 
 
+def untraced(batch: Batch, space: str, threads: Array, addresses: Array, width: int, writes: bool) -> Array:
+    """The offsets of an access that is checked, but that no picture shows."""
+    touched = len(batch.touches)
+    found = locate(batch, space, threads, addresses, width, writes)
+    del batch.touches[touched:]
+    return found.offsets
+
+
 def _check_variable(batch: Batch, found: Located, generic: Array, writes: bool) -> None:
     """An access that leaves its variable lands in another, so it goes ahead, as on a GPU."""
     program = batch.launch.program

@@ -11,6 +11,7 @@ from mmaviz.errors import Error, quoted
 _TOKEN = re.compile(r"\d+\.\d*(?:[eE][-+]?\d+)?|[\w$%.]+|\S")
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0[0-7]{0,22}|[1-9]\d{0,19})U?")
 _FLOAT = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})|\d+\.\d*(?:[eE][-+]?\d+)?")
+_FLOATS = {16: "<e", 32: "<f", 64: "<d"}
 _CLOSERS = {"{": "}", "(": ")"}
 
 
@@ -137,12 +138,10 @@ def constant_bits(constant: Constant, bits: int) -> int:
     """A float of another width is converted."""
     value = constant.value
     if constant.bits not in (0, bits):
-        value = struct.unpack("<f" if constant.bits == 32 else "<d", int(value).to_bytes(constant.bits // 8, "little"))[
-            0
-        ]
+        (value,) = struct.unpack(_FLOATS[constant.bits], int(value).to_bytes(constant.bits // 8, "little"))
     if isinstance(value, float):
         try:
-            return int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[bits], value), "little")
+            return int.from_bytes(struct.pack(_FLOATS[bits], value), "little")
         except (KeyError, OverflowError):
             raise Error(f"{value:g} does not fit a {bits}-bit operand.") from None
     return int(value != 0) if bits == 1 else value % (1 << bits)

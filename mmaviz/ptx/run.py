@@ -1,6 +1,8 @@
 """Runs a launch, batch after batch."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
@@ -9,6 +11,7 @@ import numpy as np
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.ptx.batch import Batch, Tally
+from mmaviz.ptx.checks.types import check_types
 from mmaviz.ptx.findings import Finding, Stopped
 from mmaviz.ptx.flow import Flow
 from mmaviz.ptx.lanes import Lanes
@@ -53,6 +56,18 @@ class Outcome:
         return run(self.launch, block, progress, alone=not crossed).recording
 
 
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """A run keeps nearly all the objects that it makes, and searching them for garbage can take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def run(launch: Launch, viewed: int = 0, progress: Progress | None = None, alone: bool = False) -> Outcome:
     if not 0 <= viewed < launch.blocks:
         raise Error(f"The grid has blocks 0 to {launch.blocks - 1:,}, and no block {viewed:,}.")
@@ -68,6 +83,8 @@ def run(launch: Launch, viewed: int = 0, progress: Progress | None = None, alone
         outcome.is_finished = True
     except Stopped:
         pass
+    if launch.checks:
+        check_types(outcome.recording, ops, outcome.tally)
     return outcome
 
 

@@ -14,7 +14,7 @@ from mmaviz.ptx.checks.clocks import Clocks
 from mmaviz.ptx.findings import Stopped
 from mmaviz.ptx.flow import Flow, Loop, ends_thread
 from mmaviz.ptx.lanes import Lanes
-from mmaviz.ptx.operands import Register
+from mmaviz.ptx.loops import Loops
 from mmaviz.ptx.ops import Ops
 from mmaviz.ptx.ops.base import Op, Wait, reader
 from mmaviz.ptx.ops.control import nothing
@@ -22,10 +22,6 @@ from mmaviz.ptx.ops.meetings import MEETING, meet
 from mmaviz.ptx.program import Instruction, InstructionError
 from mmaviz.words import count
 
-MAX_STEPS = 200_000
-"""Instructions that one block may execute."""
-_SCOUT_AFTER = 20_000
-_CHECK_EVERY = 8
 _FUTILE_TRIES = 32
 _CONVERGING = (Wait.WARP, Wait.SYNCWARP)
 _Key = TypeVar("_Key")
@@ -43,17 +39,12 @@ class Scheduler:
         """Until other lanes of their warps, which wait on an mbarrier, can come along."""
         self.yielded: dict[tuple[int, int], Lanes] = {}
         """In a loop that only other threads can end, or left behind by the scout."""
-        self.steps = np.zeros(len(batch.blocks), np.int64)
+        self.loops = Loops(batch, flow, ops)
         self._holding: Array | None = None
         self._forced: dict[int, Lanes] = {}
         """They pass that gate unasked."""
         self._met: dict[int, Op] = {}
-        self._turns: dict[int, int] = {}
-        self._last_turn: dict[int, tuple[Lanes, list[Array]]] = {}
-        self._scouted = len(batch.blocks) == 1
         self._spinning: tuple[int, Counter[object]] = 0, Counter()
-        self._spun: set[int] = set()
-        """The instructions of loops in which a turn has changed nothing."""
         self._passes = 0
         self._running = self.ready[0, 0]
 
@@ -86,7 +77,7 @@ class Scheduler:
                     raise
                 except Error as error:
                     raise InstructionError(self.instructions[self.batch.at], str(error)) from None
-                self.steps += lanes.in_blocks * (self.batch.ticks - ticks)
+                self.loops.steps += lanes.in_blocks * (self.batch.ticks - ticks)
 
     def _is_poll(self, at: int) -> bool:
         op = self.ops.compiled[at]
@@ -178,46 +169,14 @@ class Scheduler:
             self._go(instruction.targets[index], lanes.only(choice == index), self.batch.at)
 
     def _go(self, to: int, lanes: Lanes, source: int | None = None) -> None:
-        ranks = self.flow.ranks
-        if source is not None and ranks[to] <= ranks[source] and lanes.count:
-            self._turn(self.flow.loops.get(to) or Loop(to, rank=ranks[to]), lanes)
-        else:
-            _add(self.ready, (ranks[to], to), lanes)
-
-    def _turn(self, loop: Loop, lanes: Lanes) -> None:
-        """Start another turn of a loop, unless it cannot end."""
-        key = loop.rank, loop.header
-        turns = self._turns[loop.header] = self._turns.get(loop.header, 0) + 1
-        if turns % _CHECK_EVERY == 1 and turns > 1 and self._repeats(loop, lanes):
-            self._turns[loop.header] -= 2
-            self._spun.update(self.flow.members(loop))
-            return _add(self.yielded, key, lanes)
-        if turns % _CHECK_EVERY == 0:
-            self._last_turn[loop.header] = lanes, self._deciding(loop)
-            if (steps := self.steps.max()) > MAX_STEPS:
-                raise Error(f"This loop has not ended within the limit of {MAX_STEPS:,} instructions for a block.")
-            if steps > _SCOUT_AFTER and not self._scouted:
-                # One block goes ahead, so that a loop that never ends is found at the cost of one.
-                self._scouted, scout = True, lanes.blocks == lanes.blocks[0]
-                _add(self.yielded, key, lanes.only(~scout))
-                lanes = lanes.only(scout)
-        return _add(self.ready, key, lanes)
-
-    def _deciding(self, loop: Loop) -> list[Array]:
-        registers: list[Register] = self.flow.deciders(loop)[0]
-        return [self.batch.registers.every(each) for each in registers]
-
-    def _repeats(self, loop: Loop, lanes: Lanes) -> bool:
-        """Whether the last turn changed nothing that decides when the loop ends."""
-        earlier, values = self._last_turn.get(loop.header, (None, []))
-        if earlier is None or not np.array_equal(earlier.mask, lanes.mask):
-            return False
-        pairs = zip(values, self._deciding(loop), strict=True)
-        if not all(old is new or np.array_equal(lanes.take(old), lanes.take(new)) for old, new in pairs):
-            return False
-        if not self.flow.deciders(loop)[1]:
-            raise Error(f"This loop never ends in {self.batch.warp_name(lanes.threads[0])}: every turn is the same.")
-        return True
+        rank = self.flow.ranks[to]
+        if source is not None and rank <= self.flow.ranks[source] and lanes.count:
+            loop = self.flow.loops.get(to) or Loop(to, rank=rank)
+            rank = loop.rank
+            if yielding := self.loops.turn(loop, lanes):
+                _add(self.yielded, (rank, to), yielding)
+                lanes = lanes.where(yielding.mask, negated=True)
+        _add(self.ready, (rank, to), lanes)
 
     def _wake(self, gates: list[int]) -> None:
         for at in gates:
@@ -262,7 +221,7 @@ class Scheduler:
 
     def _futile_tries(self, polls: list[int]) -> int:
         """How often the same threads have only spun, with no barrier passed in between."""
-        if self._spinning[0] != self._passes or not self._spun.issuperset(polls):
+        if self._spinning[0] != self._passes or not self.loops.spun.issuperset(polls):
             self._spinning = self._passes, Counter()
         stuck = frozenset(each.mask.tobytes() for each in (*self.parked.values(), *self.yielded.values()))
         self._spinning[1][stuck] += 1

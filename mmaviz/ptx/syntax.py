@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mmaviz.errors import Error, quoted
 
 MAX_TEXT = 16 << 20
+MAX_INSTRUCTIONS = 200_000
 _COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _ITEM = re.compile(
     r"""\s*(?:
@@ -26,6 +27,7 @@ _INSTRUCTION = re.compile(r"(?:@\s*(!?)\s*([\w$%]+)\s+)?([a-z][\w.:]*)(.*)", re.
 _QUALIFIER = re.compile(r"\s*(?:\.align\s+(\d{1,9})|\.attribute\s*\([^)]*\)|\.([\w:]+))")
 _NAME = re.compile(r"\s*([\w$%]+)\s*(?:<(\d{1,9})>|((?:\[\s*\d{0,12}\s*\]\s*)*))\s*")
 _TYPE = re.compile(r"pred|(?:b|u|s|f|bf|tf)(8|16|32|64|128)(x2)?")
+_DIRECTIVE = re.compile(r"\.(?<![\w:]\.)(?!loc\b)")
 _SPACES = ("reg", "param", "shared", "local", "global", "const")
 
 
@@ -55,6 +57,10 @@ class Declaration:
     line: int
     is_pointer: bool = False
     initial: str = ""
+
+    @property
+    def unique_name(self) -> str:
+        return f"{self.name} {self.line}"
 
     @property
     def size(self) -> int:
@@ -116,12 +122,25 @@ class Module:
         return [each for each in self.functions.values() if each.is_kernel]
 
 
+def check_size(instructions: int) -> None:
+    if instructions > MAX_INSTRUCTIONS:
+        raise Error(f"With its calls inlined, the kernel passes the limit of {MAX_INSTRUCTIONS:,} instructions.")
+
+
+def _check_lone_kernel(code: str) -> None:
+    """A file's only kernel is the one to run, and its semicolons tell that it is too long sooner than reading does."""
+    body = code.partition(".entry")[2]
+    if body.count(";") > MAX_INSTRUCTIONS and ".entry" not in body and ".func" not in body:
+        check_size(body.count(";") - len(_DIRECTIVE.findall(body)))
+
+
 def read_module(text: str) -> Module:
     if len(text) > MAX_TEXT:
         raise Error(f"PTX is limited to {MAX_TEXT >> 20} MiB.")
     reader = _Reader(Module(text))
     code = _COMMENT.sub(lambda found: found[0] if found[0][0] == '"' else "\n" * found[0].count("\n") or " ", text)
     code, at, counted = code.rstrip("\0 \t\r\n"), 0, 0
+    _check_lone_kernel(code)
     while at < len(code):
         item = _ITEM.match(code, at)
         start = item.start(item.lastgroup or 0) if item else len(code) - len(code[at:].lstrip())

@@ -74,15 +74,18 @@ def matrix_product(a: Array, b: Array, c: Array) -> Array:
 
 def added(x: Array, y: Array) -> Array:
     """A value that is added to itself keeps its tag, as it does when it is scaled."""
-    sums, elements = is_sum(x) & is_sum(y), is_element(x) & is_element(y)
-    total = np.where(sums, _sum_of(x.astype(np.int64) + y - 2 * SUM), _sum_of(weights(x) + weights(y)))
-    return np.where((sums | elements) & (x != y), total, np.maximum(x, y))
+    total, differ = np.maximum(x, y), x != y
+    if np.count_nonzero(sums := is_sum(x) & is_sum(y) & differ):
+        total = np.where(sums, _sum_of(x - SUM + (y - SUM)), total)
+    if np.count_nonzero(elements := is_element(x) & is_element(y) & differ):
+        total = np.where(elements, _sum_of(weights(x) + weights(y)), total)
+    return np.asarray(total)
 
 
 def multiplied(x: Array, y: Array, onto: Array | None = None) -> Array:
     """Two elements make a product. A sum or an element that is scaled keeps its tag."""
     products, scaled = is_element(x) & is_element(y), np.maximum(x, y)
-    if not products.any():
+    if not np.count_nonzero(products):
         return scaled if onto is None else added(scaled, onto)
     digest = weights(x) * weights(y)
     if onto is None:

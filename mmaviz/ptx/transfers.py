@@ -3,7 +3,6 @@
 import numpy as np
 
 from mmaviz.arrays import Array
-from mmaviz.machine.data import NOTHING
 from mmaviz.ptx.addresses import FIRST_ARRAY, PARAMETERS, SHARED
 from mmaviz.ptx.batch import Batch
 from mmaviz.ptx.checks.races import PLAIN, Manner, Races
@@ -62,4 +61,4 @@ def _note_owners(batch: Batch, region: int, threads: Array, offsets: Array, widt
     size = matrix.dtype.bits // 8
     elements = ((offsets - batch.memory.starts[region]) // size)[:, None] + np.arange(max(1, width // size))
     blocks = threads // batch.launch.block_threads + batch.blocks.start
-    owners[region].put(elements, (blocks - NOTHING).repeat(elements.shape[1]), mode="clip")
+    owners[region].put(elements, (blocks + 1).repeat(elements.shape[1]), mode="clip")

@@ -11,8 +11,8 @@ import numpy as np
 
 import mmaviz
 from kernels_ref import ladder
+from mmaviz.ptx.linking import link
 from mmaviz.ptx.operands import Address
-from mmaviz.ptx.program import link
 from mmaviz.ptx.syntax import read_module
 from tests.ptx.recorded import launch
 

@@ -15,5 +15,6 @@ def test_a_damaged_input_gives_a_result_or_an_error(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_an_input_past_a_limit_is_refused(name):
-    with pytest.raises(mmaviz.Error, match=r"limit|more than|<= \d|KiB|at most|does not know|nest 16|32-bit"):
+    figures = r"KiB|nest 16|32-bit|31 bits|400 to 4000|0.25 to 8|thread has 255|64 statements"
+    with pytest.raises(mmaviz.Error, match=rf"limit|more than|<= \d|at most|does not know|{figures}"):
         CASES[name]()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mmaviz
-from mmaviz.ptx import scheduler
+from mmaviz.ptx import loops
 from tests.ptx.running import line_of, run_lines, run_text
 
 PROMPT = 10
@@ -44,6 +44,54 @@ def test_a_counting_loop_in_many_blocks_ends_at_the_limit():
         run_lines(COUNTING, 300, 64)
 
 
+def _counted(turns):
+    """Loops of so many turns. Each leaves that number in %r1."""
+    start, body = "mov.b32 %r1, 0;", "turn: add.u32 %r1, %r1, 1;"
+    return [
+        f"{start} {body} setp.lt.u32 %p1, %r1, {turns}; @%p1 bra turn;",
+        f"{start} {body} setp.eq.u32 %p1, %r1, {turns}; @%p1 bra end; bra turn; end:",
+        f"{start} mov.b64 %d1, {3 * turns}; {body} sub.s64 %d1, %d1, 3; setp.eq.s64 %p1, %d1, 0; @!%p1 bra turn;",
+        f"""{start} {body} ld.param.u64 %d1, [source]; sub.u64 %d1, %d1, %source; cvt.u32.u64 %r2, %d1;
+        mov.b32 %r3, 0; inner: add.u32 %r3, %r3, 1; setp.lt.u32 %p2, %r3, 2; @%p2 bra inner;
+        mov.u32 %r4, %ctaid.y; add.u32 %r2, %r2, %r4; add.u32 %r2, %r2, {turns}; setp.ne.u32 %p1, %r1, %r2;
+        @%p1 bra turn;""",
+    ]
+
+
+@pytest.mark.parametrize("text", _counted(100_001))
+def test_a_loop_that_counts_past_the_limit_is_refused_in_its_first_turns(text):
+    start = time.process_time()
+    with pytest.raises(mmaviz.Error, match=f"PTX line {line_of(text, 'bra turn')}: .* limit of 200,000"):
+        run_lines(text, 2, 64)
+    assert time.process_time() - start < 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *_counted(50),
+        # Each looks endless to one who takes its first turns for all.
+        """mov.b32 %r1, 0; mov.b32 %r2, 0; turn: add.u32 %r1, %r1, 1; setp.gt.u32 %p2, %r1, 40;
+        @%p2 add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 10; @%p1 bra turn;""",
+        """mov.b32 %r1, 0; mov.b32 %r2, 0; turn: add.u32 %r1, %r1, 1; setp.le.u32 %p2, %r1, 40; @%p2 bra skip;
+        mov.b32 %r2, %r1; skip: setp.ne.u32 %p1, %r2, 50; @%p1 bra turn;""",
+        """mov.b32 %r1, 0; turn: mov.b32 %r2, 0; inner: add.u32 %r1, %r1, 1; add.u32 %r2, %r2, 1;
+        setp.lt.u32 %p2, %r2, 2; @%p2 bra inner; setp.ne.u32 %p1, %r1, 50; @%p1 bra turn;""",
+        """mov.b32 %r1, 0; turn: add.u32 %r1, %r1, 1; st.global.b32 [%out], %r1; ld.global.b32 %r2, [%out];
+        setp.ne.u32 %p1, %r2, 50; @%p1 bra turn;""",
+        """mov.b32 %r1, 0; mov.b64 %d1, 1; turn: add.u32 %r1, %r1, 1; shl.b64 %d1, %d1, 1;
+        setp.ne.u64 %p1, %d1, 0x4000000000000; @%p1 bra turn;""",
+    ],
+)
+def test_a_loop_that_ends_is_not_refused(text):
+    assert (run_lines(f"{text} out %r1;").arrays["result"][:, 0] == 50).all()
+
+
+def test_a_loop_may_use_nearly_all_of_the_limit(monkeypatch):
+    monkeypatch.setattr(loops, "MAX_STEPS", 3000)
+    assert run_lines(f"{_counted(990)[0]} out %r1;").arrays["result"][0, 0] == 990
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -58,7 +106,7 @@ def test_a_counting_loop_in_many_blocks_ends_at_the_limit():
     ids=["counting", "nested", "two entries", "through memory", "clock"],
 )
 def test_any_other_endless_loop_ends_at_the_limit(text, monkeypatch):
-    monkeypatch.setattr(scheduler, "MAX_STEPS", 2000)
+    monkeypatch.setattr(loops, "MAX_STEPS", 2000)
     with pytest.raises(mmaviz.Error, match=f"PTX line {line_of(text, 'bra')}: .* limit of 2,000 instructions"):
         run_lines(text, 2)
 
@@ -117,7 +165,7 @@ def test_a_test_of_an_mbarrier_may_fail_many_times(others):
 
 
 def test_a_long_loop_finishes_in_every_block(monkeypatch):
-    monkeypatch.setattr(scheduler, "_SCOUT_AFTER", 100)
+    monkeypatch.setattr(loops, "_SCOUT_AFTER", 100)
     text = "mov.b32 %r1, 0; turn: bar.sync 0; add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 300; @%p1 bra turn; out %r1;"
     assert (run_lines(text, 3, 64).arrays["result"][:, 0] == 300).all()
 
@@ -147,7 +195,7 @@ DOUBLING = "".join(f".func f{n}() {{ call f{n + 1}; call f{n + 1}; }}\n" for n i
     ids=lambda value: str(value)[:20],
 )
 def test_a_launch_past_a_limit_names_it(outside, directive, body, launch, message, monkeypatch):
-    monkeypatch.setattr("mmaviz.ptx.program.MAX_INSTRUCTIONS", 2000)
+    monkeypatch.setattr("mmaviz.ptx.syntax.MAX_INSTRUCTIONS", 2000)
     with pytest.raises(mmaviz.Error, match=message):
         run_text(f"{outside}\n.entry k() {directive} {{ .reg .b32 %r; {body} ret; }}", **{"block": 32} | launch)
 

@@ -1,5 +1,6 @@
 """What each PTX instruction does to a batch. An instruction is compiled when a thread first reaches it."""
 
+from functools import lru_cache
 from importlib import import_module
 
 from mmaviz.errors import Error
@@ -9,7 +10,8 @@ from mmaviz.ptx.program import Instruction, InstructionError, Program
 _FAMILIES = {
     "moves": "mov cvta isspacep mapa",
     "loads": "ld ldu st",
-    "matrix_moves": "ldmatrix stmatrix movmatrix wmma.load wmma.store",
+    "matrix_moves": "ldmatrix stmatrix movmatrix",
+    "wmma_moves": "wmma.load wmma.store",
     "atomics": "atom red",
     "multiplies": "mma wmma.mma wgmma",
     "warps": "shfl vote match redux elect activemask bar.warp",
@@ -24,6 +26,12 @@ _FAMILIES = {
 _MODULES = {prefix: module for module, prefixes in _FAMILIES.items() for prefix in prefixes.split()}
 
 
+@lru_cache(maxsize=1024)
+def family_of(opcode: str) -> str:
+    prefixes = (".".join(opcode.split(".")[:length]) for length in (3, 2, 1))
+    return next((_MODULES[prefix] for prefix in prefixes if prefix in _MODULES), "arithmetic")
+
+
 class Ops:
     def __init__(self, program: Program, arch: int) -> None:
         self.program, self.arch = program, arch
@@ -35,10 +43,9 @@ class Ops:
 
     def build(self, instruction: Instruction) -> Op:
         site = Site(self.program, instruction, self.arch)
-        prefixes = (".".join(site.words[:length]) for length in (3, 2, 1))
-        family = next((_MODULES[prefix] for prefix in prefixes if prefix in _MODULES), "arithmetic")
+        family = "control" if instruction.refusal else family_of(instruction.opcode)
         try:
-            op: Op = import_module(f"{__name__}.{'control' if instruction.refusal else family}").build(site)
+            op: Op = import_module(f"{__name__}.{family}").build(site)
         except Unmodelled:
             raise InstructionError(instruction, f"mmaviz does not run {instruction.opcode}.") from None
         except Error as error:

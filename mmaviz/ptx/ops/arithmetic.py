@@ -16,10 +16,10 @@ def build(site: Site) -> Op:
         raise Unmodelled
     first, *given = site.instruction.operands
     sources: list[Operand] = [item for operand in given for item in items_of(operand)]
-    results = [target(each) for each in items_of(first)]
-    found = scalar(site.opcode, len(sources), len(results))
+    found = scalar(site.opcode, len(sources), len(items_of(first)))
     if found is None:
         raise Unmodelled
+    results = [target(each) for each in items_of(first)]
     readers = [reader(each, type_bits(name)) for each, name in zip(sources, found.sources, strict=True)]
     readers += [reader(_CARRY, 1)] * found.carry_in
     results += [_CARRY] * found.carry_out

@@ -24,7 +24,7 @@ from mmaviz.words import count
 Reader = Callable[[Batch, Lanes], Array]
 Gate = Callable[[Batch, Lanes], Array | None]
 """By lane, who may go on. None for all."""
-_SPACES = {"global", "shared", "local", "param", "const"}
+SPACES = "global shared shared:: local param param:: const"
 
 
 class Unmodelled(Exception):
@@ -86,7 +86,7 @@ class Site:
 
     @cached_property
     def spaces(self) -> list[str]:
-        return [stem for word in self.words[1:] if (stem := word.partition("::")[0]) in _SPACES]
+        return [stem for word in self.words[1:] if (stem := word.partition("::")[0]) in SPACES.split()]
 
     @property
     def space(self) -> str:

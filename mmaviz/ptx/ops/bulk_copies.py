@@ -9,6 +9,7 @@ from mmaviz.errors import Error
 from mmaviz.isa.copies import TensorCopy
 from mmaviz.isa.descriptor import PIECE
 from mmaviz.isa.spelling import find
+from mmaviz.layout.fragment import WARP
 from mmaviz.machine import formats
 from mmaviz.machine.tma import box_places, fill_pattern
 from mmaviz.ptx import tensor_maps, transfers
@@ -16,13 +17,14 @@ from mmaviz.ptx.batch import Batch
 from mmaviz.ptx.checks.clocks import Agent
 from mmaviz.ptx.checks.races import Manner
 from mmaviz.ptx.lanes import Lanes
-from mmaviz.ptx.locate import locate
+from mmaviz.ptx.locate import locate, untraced
 from mmaviz.ptx.operands import Address, Operand
-from mmaviz.ptx.ops.base import Op, Reader, Site, Unmodelled, address_reader, constant, reader
+from mmaviz.ptx.ops.base import Op, Reader, Site, Unmodelled, Wait, address_reader, constant, reader
 from mmaviz.ptx.ops.control import group_op, nothing
 from mmaviz.ptx.ops.mbarriers import Mbarriers, slot_reader
+from mmaviz.ptx.ops.together import gathers, in_full
 
-_QUALIFIERS = "async bulk tensor 1d 2d 3d 4d 5d tile global shared:: mbarrier:: bulk_group L2::cache_hint cta_group::1"
+_QUALIFIERS = "async bulk tensor 1d 2d 3d 4d 5d tile global shared:: L2::cache_hint cta_group::1"
 _MAP_ALIGNMENT = 64
 _Copier = Callable[[Batch, Lanes, Manner], Array]
 """Returns the bytes that each lane copies."""
@@ -34,10 +36,11 @@ def build(site: Site) -> Op:
         return _replace(site) if site.has("replace") else _copy_map(site)
     if site.has("commit_group", "wait_group", "prefetch"):
         return Op(nothing) if site.has("prefetch") else Op(group_op(site, Agent.TMA_STORE), "barrier")
-    site.allow(_QUALIFIERS)
-    if sorted(site.spaces) != ["global", "shared"]:
-        raise Unmodelled
     stores, is_tensor = site.space == "global", site.has("tensor")
+    completion = "bulk_group" if stores else "mbarrier::complete_tx::bytes"
+    site.allow(f"{_QUALIFIERS} {completion}")
+    if sorted(site.spaces) != ["global", "shared"] or not site.has(completion):
+        raise Unmodelled
     target, source, *rest = site.operands(2 + (not stores) + (not is_tensor), 5)
     in_shared, in_global = (source, target) if stores else (target, source)
     slots = None if stores else slot_reader(rest[not is_tensor], "shared")
@@ -83,8 +86,11 @@ def _range_copier(in_global: Operand, shared: Reader, size: Operand) -> _Copier:
 
     def copy(batch: Batch, lanes: Lanes, manner: Manner) -> Array:
         lengths = sizes(batch, lanes).astype(np.int64)
-        for length in lengths[(lengths % PIECE != 0) | (lengths > batch.launch.shared_size)]:
-            raise Error(f"A bulk copy takes a multiple of {PIECE} bytes that fits shared memory, not {length:,}.")
+        for row in np.flatnonzero((lengths % PIECE != 0) | (lengths > batch.launch.shared_size)):
+            with batch.faulting("alignment" if lengths[row] % PIECE else "bounds", lanes.threads[row:][:1]):
+                raise Error(
+                    f"A bulk copy takes a multiple of {PIECE} bytes that fits shared memory, not {lengths[row]:,}."
+                )
         rows = np.arange(lanes.count).repeat(lengths // PIECE)
         within = np.arange(len(rows)) * PIECE - (lengths.cumsum() - lengths)[rows]
         if len(rows):
@@ -112,11 +118,10 @@ def _box_copier(form: TensorCopy, mapped: Operand, shared: Reader) -> _Copier:
             is_inside = start < batch.launch.shared_size and (min(corner) >= 0 or not form.store)
             with batch.faulting("alignment" if is_inside else "bounds", np.array([thread])):
                 far, near = (each.ravel() * size for each in box_places(tensor_map, corner, int(start), form.store))
-            far, sizes = np.where(far >= 0, far + address, -1), [*sizes, len(near) * size]
-            if (
-                not fill
-                and ((pieces := far.reshape(-1, PIECE // size))[:, 0] < 0).tolist() == (pieces[:, -1] < 0).tolist()
-            ):
+            sizes.append(len(near) * size)
+            far = np.where(far >= 0, far + address, -1)
+            pieces = far.reshape(-1, PIECE // size)
+            if not fill and np.array_equal(pieces[:, 0] < 0, pieces[:, -1] < 0):
                 far, near, size = pieces[:, 0], near[:: PIECE // size], PIECE
             _transfer(batch, np.full(len(near), thread), far, near, size, manner, fill)
         return np.array(sizes)
@@ -130,10 +135,7 @@ def _map_offsets(operand: Operand, space: str, writes: bool) -> Reader:
 
     def offsets(batch: Batch, lanes: Lanes) -> Array:
         halves = addresses(batch, lanes).astype(np.int64)[:, None] + (0, _MAP_ALIGNMENT)
-        touched = len(batch.touches)
-        found = locate(batch, space, lanes.threads.repeat(2), halves.ravel(), _MAP_ALIGNMENT, writes)
-        del batch.touches[touched:]
-        return found.offsets
+        return untraced(batch, space, lanes.threads.repeat(2), halves.ravel(), _MAP_ALIGNMENT, writes)
 
     return offsets
 
@@ -146,13 +148,15 @@ def _map_reader(operand: Operand, space: str) -> Reader:
 
 def _copy_map(site: Site) -> Op:
     site.allow("cp_fenceproxy global shared:: tensormap:: release cta cluster gpu sys sync aligned")
-    target, source, _ = site.operands(3)
+    target, source, size = site.operands(3)
+    if constant(size) != tensor_maps.SIZE:
+        raise Error(f"A tensor map has {tensor_maps.SIZE} bytes, not {constant(size)}.")
     goals, maps = _map_offsets(target, "global", True), _map_reader(source, "shared")
-    return Op(
-        lambda batch, lanes: batch.memory.write(
-            goals(batch, lanes), maps(batch, lanes).reshape(-1, _MAP_ALIGNMENT), None
-        )
-    )
+
+    def run(batch: Batch, lanes: Lanes) -> None:
+        batch.memory.write(goals(batch, lanes), maps(batch, lanes).reshape(-1, _MAP_ALIGNMENT), None)
+
+    return Op(in_full("tensormap.cp_fenceproxy", WARP, run), "other", gathers(WARP), Wait.WARP)
 
 
 def _replace(site: Site) -> Op:

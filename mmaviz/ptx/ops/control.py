@@ -9,6 +9,7 @@ from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.ops.base import Op, Site, constant, target, write
 from mmaviz.ptx.registers import filled
 
+_SINCE = {"createpolicy": 80, "applypriority": 80, "griddepcontrol": 90, "setmaxnreg": 90}
 _PRINTF = "mmaviz goes past printf without printing."
 
 
@@ -20,6 +21,7 @@ def build(site: Site) -> Op:
             raise Error(refusal)
 
         return Op(refuse)
+    site.needs(_SINCE.get(site.words[0], 70))
     if site.has("createpolicy"):  # its result is opaque, and only a hint to the cache
         policy = target(site.operands(1, 4)[0])
         return Op(lambda batch, lanes: write(batch, lanes, policy, filled(0, 64, lanes.count)))

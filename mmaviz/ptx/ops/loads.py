@@ -16,11 +16,10 @@ from mmaviz.ptx.checks.races import Manner
 from mmaviz.ptx.findings import Stopped
 from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.locate import Located, is_global, locate
-from mmaviz.ptx.ops.base import Op, Site, Unmodelled, Vectors, address_reader
+from mmaviz.ptx.ops.base import SPACES, Op, Site, Unmodelled, Vectors, address_reader
 from mmaviz.ptx.scalar.operands import TYPE_BITS
 
 ORDERING = "weak volatile mmio relaxed acquire release acq_rel cta cluster gpu sys"
-SPACES = "global shared shared:: local param param:: const"
 _CACHING = "nc ca cg cs lu cv wb wt L1:: L2::"
 
 
@@ -68,9 +67,8 @@ def lane_move(stores: bool, type_name: str, vector: int) -> LaneMove:
 
 def count_access(batch: Batch, lanes: Lanes, form: SharedMove, found: Located) -> None:
     """`found` has a row for each lane."""
-    for region in found.regions:
-        if region == SHARED:
-            count_shared(batch, lanes, form, lanes.by_warp(found.offsets), used_lanes(lanes, found, region))
+    if SHARED in found.regions:
+        count_shared(batch, lanes, form, lanes.by_warp(found.offsets), used_lanes(lanes, found, SHARED))
     count_global(batch, lanes, found)
 
 
@@ -90,10 +88,10 @@ def count_global(batch: Batch, lanes: Lanes, found: Located) -> None:
         batch.tally.costs.add_sectors(batch.at, block, lanes.by_warp(found.offsets), used, found.width)
 
 
-def require_shared(batch: Batch, found: Located, what: str) -> None:
+def require_space(batch: Batch, found: Located, space: str, what: str) -> None:
     """For an instruction whose generic address may lead nowhere else."""
-    if found.regions.keys() - {SHARED}:
-        batch.report("bounds", found.threads, lambda _: f"{what} must be in shared memory.")
+    if not all(is_global(region) if space == "global" else region == SHARED for region in found.regions):
+        batch.report("bounds", found.threads, lambda _: f"{what} must be in {space} memory.")
         raise Stopped
 
 

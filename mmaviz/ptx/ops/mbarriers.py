@@ -13,7 +13,7 @@ from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.locate import locate
 from mmaviz.ptx.operands import Constant, Operand
 from mmaviz.ptx.ops.base import Op, Reader, Site, Unmodelled, Wait, address_reader, reader, target, write
-from mmaviz.ptx.ops.loads import require_shared
+from mmaviz.ptx.ops.loads import require_space
 from mmaviz.words import count
 
 _SIZE = 8
@@ -140,7 +140,7 @@ def slot_reader(operand: Operand, space: str, must_exist: bool = True) -> Reader
         touched = len(batch.touches)
         found = locate(batch, space, lanes.threads, addresses(batch, lanes), _SIZE, False)
         del batch.touches[touched:]
-        require_shared(batch, found, "An mbarrier")
+        require_space(batch, found, "shared", "An mbarrier")
         if not found.regions or ((rows := found.regions[SHARED]) is not None and not rows.all()):
             raise Stopped  # `locate` has said why
         found_slots = (found.offsets - batch.memory.starts[SHARED]) // _SIZE

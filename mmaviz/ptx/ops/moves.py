@@ -7,10 +7,8 @@ from mmaviz.ptx.addresses import REGION_BITS, VARIABLES, WINDOWS, region_start
 from mmaviz.ptx.batch import Batch
 from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.operands import Operand, Register, Vector
-from mmaviz.ptx.ops.base import Op, Site, Unmodelled, Vectors, read_tags, reader, target, write
+from mmaviz.ptx.ops.base import SPACES, Op, Site, Unmodelled, Vectors, read_tags, reader, target, write
 from mmaviz.ptx.scalar.operands import TYPE_BITS
-
-_SPACES = "global shared shared:: local param param:: const"
 
 
 def build(site: Site) -> Op:
@@ -18,7 +16,7 @@ def build(site: Site) -> Op:
         return _is_in_space(site)
     if site.words[-1] not in TYPE_BITS:
         raise Unmodelled
-    site.allow(f"to v2 v4 {_SPACES} {site.words[-1]}")
+    site.allow(f"to v2 v4 {SPACES} {site.words[-1]}")
     bits = TYPE_BITS[site.words[-1]]
     result, source, _ = site.operands(2, 3)  # mapa's block is always the thread's own
     if isinstance(result, Vector) or isinstance(source, Vector):

@@ -22,7 +22,7 @@ from mmaviz.ptx.checks.clocks import Agent
 from mmaviz.ptx.checks.races import Manner
 from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.locate import locate
-from mmaviz.ptx.operands import Constant, Operand, Register, Vector, items_of
+from mmaviz.ptx.operands import Operand, Register, Vector, items_of
 from mmaviz.ptx.ops.base import Op, Site, Unmodelled, Wait, constant, reader
 from mmaviz.ptx.ops.control import group_op
 from mmaviz.ptx.ops.fragments import read_matrix, registers_of, write_matrix
@@ -43,7 +43,7 @@ def build(site: Site) -> Op:
     immediates = form.settle({name: constant(each) for name, each in named.items() if name not in ids})
     held = {role: registers_of(form, role, given[role]) for role in form.operands_with(immediates) if role in given}
     described = {role: reader(given[name], 64) for role in "ab" if (name := f"{role}_descriptor") in given}
-    keeps_c = reader(given.get("scale_d", Constant(1)), 1)
+    keeps_c = reader(given["scale_d"], 1) if "scale_d" in given else None
 
     def run(batch: Batch, lanes: Lanes) -> None:
         if not ids:
@@ -60,7 +60,8 @@ def build(site: Site) -> Op:
         for role, descriptors in described.items():
             values = agreed(batch, lanes, form.threads, descriptors(batch, lanes), f"{role.upper()}'s descriptor")
             read[role] = _described(batch, lanes, form, role, values, bool(immediates.get(f"transpose_{role}")))
-        if not (kept := keeps_c(batch, lanes)[:: form.threads, None, None, None]).all():
+        if keeps_c and not (kept := agreed(batch, lanes, form.threads, keeps_c(batch, lanes), "scale-d")).all():
+            kept = kept[:, None, None, None]
             read["c"] = read["c"][0] * kept, np.where(kept, read["c"][1], NOTHING)
         patterns = {role: each[0] for role, each in read.items()}
         result = multiply(form, site.arch, patterns, immediates)

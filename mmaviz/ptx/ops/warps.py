@@ -1,7 +1,6 @@
 """Instructions among the lanes that a mask names: shuffles, votes and reductions."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -10,12 +9,13 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.ptx.batch import Batch
 from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.operands import Operand, Register, items_of
-from mmaviz.ptx.ops.base import Op, Reader, Site, Unmodelled, Wait, read_tags, reader, target, write
+from mmaviz.ptx.ops.base import Op, Site, Unmodelled, Wait, read_tags, reader, target, write
 from mmaviz.ptx.tags import UNSET, parts
 from mmaviz.words import numbered
 
 _LANES = np.arange(WARP, dtype=np.int32)
 _BITS = np.uint32(1) << _LANES.astype(np.uint32)
+_ALL = (1 << WARP) - 1
 _REDUCTIONS: dict[str, np.ufunc] = {
     "add": np.add, "min": np.minimum, "max": np.maximum,
     "and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor,
@@ -33,24 +33,20 @@ def build(site: Site) -> Op:
         return Op(lambda batch, lanes: write(batch, lanes, result, _ballot(lanes, lanes.active)))
     if not site.has("sync") or not site.instruction.operands:
         raise Unmodelled
-    masks = reader(site.instruction.operands[-1], 32)
-    among = {"shfl": _shuffle, "vote": _vote, "match": _match, "redux": _reduce, "elect": _elect, "bar": _sync}[name](
-        site
-    )
+    site.needs({"redux": 80, "elect": 90}.get(name, 70))
+    builders = {"shfl": _shuffle, "vote": _vote, "match": _match, "redux": _reduce, "elect": _elect, "bar": _sync}
+    among, masks = builders[name](site), reader(site.instruction.operands[-1], 32)
+    title = "bar.warp.sync" if name == "bar" else f"{name}.sync"
 
     def run(batch: Batch, lanes: Lanes) -> None:
-        named = masks(batch, lanes)
-        if lanes.whole:
-            return among(batch, lanes, named)
-        if name != "bar" and len(short := np.flatnonzero(missing := _missing(batch, lanes, named))):
-
-            def message(first: int) -> str:
-                absent = numbered("lane", np.flatnonzero(missing[short[first]] & _BITS))
-                warp = batch.warp_name(lanes.threads[short[first]])
-                return f"The mask of {name}.sync names {absent} of {warp}, which never reach it."
-
-            batch.report("divergence", lanes.threads[short], message)
-        return among(batch, lanes, named & _ballot(lanes, lanes.active))
+        members = named = masks(batch, lanes)
+        if not lanes.whole:
+            members = named & _ballot(lanes, lanes.active)
+        if not lanes.whole and name != "bar":  # lanes may meet at different ones of those
+            _report(batch, lanes, title, _missing(batch, lanes, named), "names {}, which never reach it")
+        if named.min() != _ALL:
+            _check_members(batch, lanes, title, members)
+        among(batch, lanes, members)
 
     def gate(batch: Batch, lanes: Lanes) -> Array | None:
         return None if lanes.whole else _missing(batch, lanes, masks(batch, lanes)) == 0
@@ -58,9 +54,31 @@ def build(site: Site) -> Op:
     return Op(run, "barrier" if name == "bar" else "exchange", gate, Wait.SYNCWARP if name == "bar" else Wait.WARP)
 
 
+def _check_members(batch: Batch, lanes: Lanes, title: str, members: Array) -> None:
+    _report(batch, lanes, title, _BITS[lanes.threads % WARP] & ~members, "leaves out {}, which executes it")
+    others = _bits(_peers(lanes, members) != members[:, None]) & members
+    _report(batch, lanes, title, others, "names {}, whose own mask is another")
+
+
+def _report(batch: Batch, lanes: Lanes, title: str, culprits: Array, fault: str) -> None:
+    """`culprits` is by lane: a bit for each lane that its mask gets wrong."""
+
+    def message(first: int) -> str:
+        named = numbered("lane", np.flatnonzero(culprits[rows[first]] & _BITS))
+        return f"The mask of {title} {fault.format(f'{named} of {batch.warp_name(lanes.threads[rows[first]])}')}."
+
+    if len(rows := np.flatnonzero(culprits)):
+        batch.report("divergence", lanes.threads[rows], message)
+
+
+def _bits(table: Array) -> Array:
+    """A mask for each row of [row, lane]."""
+    return np.packbits(table, axis=1, bitorder="little").view("<u4")[:, 0]
+
+
 def _ballot(lanes: Lanes, table: Array) -> Array:
     """By lane, from [warp, lane]."""
-    return lanes.by_lane(np.packbits(table, axis=1, bitorder="little").view("<u4"))
+    return lanes.by_lane(_bits(table)[:, None])
 
 
 def _missing(batch: Batch, lanes: Lanes, masks: Array) -> Array:
@@ -133,7 +151,7 @@ def _match(site: Site) -> Among:
 
     def run(batch: Batch, lanes: Lanes, members: Array) -> None:
         own = read(batch, lanes)
-        alike = np.packbits(_peers(lanes, own) == own[:, None], axis=1, bitorder="little").view("<u4")[:, 0] & members
+        alike = _bits(_peers(lanes, own) == own[:, None]) & members
         write(batch, lanes, result, alike * (alike == members) if site.has("all") else alike)
         write(batch, lanes, agreed, alike == members)
 
@@ -143,17 +161,16 @@ def _match(site: Site) -> Among:
 def _reduce(site: Site) -> Among:
     site.allow(f"sync {' '.join(_REDUCTIONS)} u32 s32 b32")
     result, source, _ = site.operands(3)
+    register, read, dtype = _results(result)[0], reader(source, 32), "i4" if site.has("s32") else "u4"
     function = _REDUCTIONS[site.required(" ".join(_REDUCTIONS))]
-    return partial(_reduced, _results(result)[0], reader(source, 32), function, "i4" if site.has("s32") else "u4")
 
+    def run(batch: Batch, lanes: Lanes, members: Array) -> None:
+        own = read(batch, lanes).view(dtype)
+        neutral = 0 if function in (np.add, np.bitwise_xor) else own[:, None]
+        table = np.where(members[:, None] & _BITS != 0, _peers(lanes, own), neutral)
+        write(batch, lanes, register, function.reduce(table, axis=1, dtype=own.dtype).view(np.uint32))
 
-def _reduced(
-    result: Register | None, read: Reader, function: np.ufunc, dtype: str, batch: Batch, lanes: Lanes, members: Array
-) -> None:
-    own = read(batch, lanes).view(dtype)
-    neutral = 0 if function in (np.add, np.bitwise_xor) else own[:, None]
-    table = np.where(members[:, None] & _BITS != 0, _peers(lanes, own), neutral)
-    write(batch, lanes, result, function.reduce(table, axis=1, dtype=own.dtype).view(np.uint32))
+    return run
 
 
 def _elect(site: Site) -> Among:

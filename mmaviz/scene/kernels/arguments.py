@@ -116,15 +116,8 @@ def read_argument(text: str) -> Argument:
         keys["file"], words = file[1], file[2].split()
     for word in words:
         key, equals, value = word.rpartition("=")
-        key = (
-            key
-            if equals
-            else "shape"
-            if _SHAPE.fullmatch(word) and not keys
-            else "values"
-            if "dtype" in keys
-            else "dtype"
-        )
+        if not equals:
+            key = "shape" if _SHAPE.fullmatch(word) and not keys else "values" if "dtype" in keys else "dtype"
         keys[key] = read_sizes(value, key) if key in ("shape", "box") else int(value) if value.isdecimal() else value
     try:
         return msgspec.convert(keys, ArgumentKeys)
