@@ -16,3 +16,8 @@ def frozen(array: Array) -> Array:
     """Make a cached table read-only, so that no caller can spoil it for the next."""
     array.flags.writeable = False
     return array
+
+
+def places(mask: Array) -> tuple[Array, Array]:
+    """The rows and the columns at which a table is true, several times faster than `nonzero`."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])

@@ -8,9 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from mmaviz.app.background import Background
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
-from mmaviz.scene.opening import KERNELS, LISTINGS, PICTURES, SUFFIXES, open_file
+from mmaviz.scene.opening import KERNELS, LISTINGS, PICTURES, SUFFIXES, Opened, open_file
 from mmaviz.scene.paths import code_name
 
 _MOST_RECENT = 8
@@ -22,6 +23,7 @@ _Button = QMessageBox.StandardButton
 class Documents:
     def __init__(self, window: QWidget, session: Session, settings: QSettings) -> None:
         self.window, self.session, self.settings = window, session, settings
+        self.loading = Background(window)
 
     @property
     def recent(self) -> list[Path]:
@@ -40,17 +42,17 @@ class Documents:
         return answer == _Button.Discard or (answer == _Button.Save and self.save())
 
     def open(self, path: Path | None = None) -> None:
-        def load() -> None:
-            # Read first: a bad file must not cost the scene that is up.
-            opened = open_file(chosen, wait=False)
-            if self.may_discard():
-                self.session.open(opened)
-                if opened.path:
-                    self.remember(opened.path)
+        """It is read first, and off the UI thread: a bad file must not cost the scene that is up."""
+        if chosen := path or self._ask("Open", _OPENABLE):
+            self.loading.start(
+                lambda _: open_file(chosen, wait=False), self.show, lambda error: self.session.refuse(str(error))
+            )
 
-        if found := path or self._ask("Open", _OPENABLE):
-            chosen = found
-            self._attempt(load)
+    def show(self, opened: Opened) -> None:
+        if self.may_discard():
+            self.session.open(opened)
+            if opened.path:
+                self.remember(opened.path)
 
     def save(self) -> bool:
         path = self.session.opened.path

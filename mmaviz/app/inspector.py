@@ -3,17 +3,18 @@
 import re
 from html import escape
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtWidgets import QTextBrowser
 
 from mmaviz.analysis.details import Details, selection_details, step_details
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme, css
-from mmaviz.machine.trace import ListingStep
+from mmaviz.machine.trace import ListingStep, Step
 from mmaviz.render.fonts import MONO
 
 _HINT = "Point at a cell, a lane, a register or a bank. Click to keep it selected."
+_LAG_MS = 25
 _BREAK = "\u200b"
 
 
@@ -26,7 +27,9 @@ class Inspector(QTextBrowser):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._shown: object = None
+        self._shown: tuple[Step, str | None, Theme] | None = None
+        self.pending = QTimer(self, singleShot=True, interval=_LAG_MS)
+        self.pending.timeout.connect(self._write)
         self.setMinimumHeight(40)
         self.setAccessibleName("Inspector")
         self.document().setDocumentMargin(0)
@@ -40,25 +43,33 @@ class Inspector(QTextBrowser):
         return copied
 
     def refresh(self, hover: str | None, theme: Theme) -> None:
-        session, text = self.session, hover or self.session.view.select
-        if self._shown == (key := (session.step, text, theme)):
-            return
-        self._shown = key
+        """A moment later, so that the picture never waits for its text."""
+        if self._shown != (key := (self.session.step, hover or self.session.view.select, theme)):
+            self._shown = key
+            if not self.pending.isActive():
+                self.pending.start()
+
+    def _details(self, text: str | None) -> Details:
+        session = self.session
         selection, shown = find_selection(text, session.trace), session.run.shown
         if shown and (not selection or isinstance(session.step, ListingStep)):
             from mmaviz.analysis.listing.details import line_details
 
-            details = line_details(shown, selection.elements if selection else None)
-        elif selection:
-            details = selection_details(session.trace, session.index, selection)
-            if (other := session.run.other) and (there := find_selection(text, other.trace)):
-                beside = selection_details(other.trace, session.run.counterpart(session.index), there)
-                rows_there = [row for row in beside.rows if row not in details.rows]
-                details = Details(details.heading, [*details.rows, ("", ""), ("at right", beside.heading), *rows_there])
-        else:
+            return line_details(shown, selection.elements if selection else None)
+        if not selection:
             details = step_details(session.trace, session.index)
-            details = Details(details.heading, details.rows, (_HINT, *details.notes))
-        muted = css(theme.muted)
+            return Details(details.heading, details.rows, (_HINT, *details.notes))
+        details = selection_details(session.trace, session.index, selection)
+        if (other := session.run.other) and (there := find_selection(text, other.trace)):
+            beside = selection_details(other.trace, session.run.counterpart(session.index), there)
+            rows_there = [row for row in beside.rows if row not in details.rows]
+            return Details(details.heading, [*details.rows, ("", ""), ("at right", beside.heading), *rows_there])
+        return details
+
+    def _write(self) -> None:
+        if self._shown is None:
+            return
+        details, muted = self._details(self._shown[1]), css(self._shown[2].muted)
         rows = "".join(
             f'<tr><td style="color:{muted}; white-space:pre">{escape(key)}  </td>'
             f"<td style=\"font-family:'{MONO}'\">{_breakable(value)}</td></tr>"

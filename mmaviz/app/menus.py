@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -50,10 +51,13 @@ def _focus(field: QLineEdit) -> None:
 
 
 def fill_menus(window: "Window") -> None:
-    session, player, documents = window.session, window.player, window.documents
-    touring, tour = window.touring, window.touring.tour
+    fillers = _fill_file, _fill_edit, _fill_view, _fill_play, _fill_kernel, _fill_gallery, _fill_help
+    for fill, menu in zip(fillers, window.menus.values(), strict=True):
+        fill(window, menu)
 
-    file = window.menus["File"]
+
+def _fill_file(window: "Window", file: QMenu) -> None:
+    documents = window.documents
     _add(file, "&Open…", documents.open, "Ctrl+O")
     recent = file.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
@@ -65,7 +69,9 @@ def fill_menus(window: "Window") -> None:
     file.addSeparator()
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
-    edit = window.menus["Edit"]
+
+def _fill_edit(window: "Window", edit: QMenu) -> None:
+    session, touring, tour = window.session, window.touring, window.touring.tour
     undo, redo = session.history.createUndoAction(edit, "&Undo"), session.history.createRedoAction(edit, "&Redo")
     undo.setShortcut(QKeySequence("Ctrl+Z"))
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
@@ -84,7 +90,9 @@ def fill_menus(window: "Window") -> None:
     _add(edit, "Move shot ear&lier", partial(tour.shift, -1), "Ctrl+Shift+P")
     _add(edit, "Move shot late&r", partial(tour.shift, 1), "Ctrl+Shift+N")
 
-    view = window.menus["View"]
+
+def _fill_view(window: "Window", view: QMenu) -> None:
+    session = window.session
     _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")
     _add(view, "Zoom &out", partial(window.canvas.zoom_by, 1 / 1.5), "Ctrl+-", "-")
     _add(view, "&Fit", window.canvas.fit, "Ctrl+0", "0")
@@ -109,9 +117,11 @@ def fill_menus(window: "Window") -> None:
     panels.aboutToShow.connect(partial(_list_panels, window, panels))
     _one_of(view, "&Theme", ("system", *THEMES), lambda: window.theme_choice, window.choose_theme)
     _add(view, "&Side panel", lambda: window.side.setVisible(not window.side.isVisible()), "F9")
-    _add(view, "F&ull screen", touring.present, "F11")
+    _add(view, "F&ull screen", window.touring.present, "F11")
 
-    play = window.menus["Play"]
+
+def _fill_play(window: "Window", play: QMenu) -> None:
+    session, player, tour = window.session, window.player, window.touring.tour
     _add(play, "&Play or pause", player.toggle, "Space")
     _add(play, "&Forward one beat", player.forward, ".")
     _add(play, "&Back one beat", player.back, ",")
@@ -124,23 +134,26 @@ def fill_menus(window: "Window") -> None:
     _add(play, "Next s&hot", partial(tour.move, 1), "N")
     _add(play, "Previous sh&ot", partial(tour.move, -1), "P")
 
-    _fill_kernel_menu(window, window.menus["Kernel"])
 
-    scenes = window.menus["Gallery"]
+def _fill_gallery(window: "Window", scenes: QMenu) -> None:
     _add(scenes, "&Show with pictures…", lambda: window.requests.show_gallery(), "Ctrl+G")
-    scenes.setToolTipsVisible(True)
-    scenes.aboutToShow.connect(partial(_list_gallery, window, scenes))
+    scenes.addSeparator()
+    for title, paths in sections().items():
+        section = scenes.addMenu(title)
+        section.setToolTipsVisible(True)
+        section.aboutToShow.connect(partial(_list_gallery, window, section, paths))
 
+
+def _fill_help(window: "Window", help_menu: QMenu) -> None:
     about = (
         f"mmaviz {__version__}\n\nWhere every element of a tensor-core "
         "instruction is, how it got there, and what that cost."
     )
-    help_menu = window.menus["Help"]
     _add(help_menu, "&Mouse and keys", partial(message, window, _KEYS_HELP, QMessageBox.Icon.NoIcon), "F1")
     _add(help_menu, "&About mmaviz", partial(message, window, about, QMessageBox.Icon.NoIcon))
 
 
-def _fill_kernel_menu(window: "Window", menu: QMenu) -> None:
+def _fill_kernel(window: "Window", menu: QMenu) -> None:
     def command(name: str, direction: int) -> None:
         if window.kernel:
             window.player.pause()
@@ -194,15 +207,10 @@ def _list_panels(window: "Window", menu: QMenu) -> None:
     _add(menu, "As many as fit", partial(window.session.restyle, "panels", panels=None, operand=None))
 
 
-def _list_gallery(window: "Window", menu: QMenu) -> None:
+def _list_gallery(window: "Window", menu: QMenu, paths: Iterable[Path]) -> None:
     from mmaviz.scene.storage import read_scene
 
-    if len(menu.actions()) > 1:
-        return
-    for paths in sections().values():
-        menu.addSeparator()
-        for path in paths:
-            document = read_scene(path).document
-            _add(menu, document.title or path.stem, partial(window.documents.open, path)).setToolTip(
-                style.tip(document.about or "")
-            )
+    for path in paths if menu.isEmpty() else ():
+        document = read_scene(path).document
+        action = _add(menu, document.title or path.stem, partial(window.documents.open, path))
+        action.setToolTip(style.tip(document.about or ""))

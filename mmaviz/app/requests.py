@@ -72,11 +72,7 @@ class Requests:
     def _show_listing(self, keys: ListingKeys, arch: int | None = None) -> None:
         document = Document(format=FORMAT, listing=keys, arch=arch)
         with self.session.refusing():
-            self._open(Opened(document, build(document, wait=False)))
-
-    def _open(self, opened: Opened) -> None:
-        if self.window.documents.may_discard():
-            self.session.open(opened)
+            self.window.documents.show(Opened(document, build(document, wait=False)))
 
     def _answer(self, text: str) -> None:
         session = self.session
@@ -84,7 +80,7 @@ class Requests:
             read_selection(text, session.trace)
             session.look(select=text)
         elif text.lower() in gallery() or text.lower().endswith(KERNELS + LISTINGS):
-            self._open(open_target(text, wait=False))
+            self.window.documents.show(open_target(text, wait=False))
         elif DESCRIPTOR.fullmatch(text):
             self._descriptor(text)
         elif layout := layout_document(text):

@@ -15,6 +15,7 @@ from mmaviz.figure.theme import Theme, blend
 from mmaviz.render.fonts import qt_font
 
 _BAR, _RIGHT, _LEFT = ((0, 0), (2, 0), (2, 10), (0, 10)), ((0, 0), (8, 5), (0, 10)), ((8, 0), (0, 5), (8, 10))
+_NARROW = 70
 _SYMBOLS = {
     "start": ((-1, _BAR), (1, ((5, 0), (0, 5), (5, 10))), (6, ((5, 0), (0, 5), (5, 10)))),
     "back": ((0, _LEFT), (9, _BAR)),
@@ -43,6 +44,7 @@ class Timeline(QWidget):
     def __init__(self, player: Player, theme: Theme) -> None:
         super().__init__()
         self.player, self.theme = player, theme
+        self._shown: object = None
         self.setFixedHeight(30)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         style.described(self, "Timeline", "Click a step to see it; drag to scrub")
@@ -55,7 +57,8 @@ class Timeline(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(qt_font(12, False, True))
-            for index, keys in enumerate(session.run.expanded.steps):
+            first, last = np.searchsorted(edges, (event.rect().left(), event.rect().right()), "right").tolist()
+            for index in range(max(0, first - 1), min(last, len(edges) - 1)):
                 box = QRectF(edges[index] + 0.5, 0.5, max(1, edges[index + 1] - edges[index] - 5), self.height() - 1)
                 current = index == session.index
                 painter.setBrush(QColor(theme.paper))
@@ -65,14 +68,29 @@ class Timeline(QWidget):
                 painter.drawRoundedRect(box, 5, 5)
                 if current:
                     self._progress(painter, box)
-                text = f"{index + 1}  {session.trace.steps[index].form.short_name}  {keys.tile or ''}".strip()
-                if session.document.is_of_code:
-                    text = session.step.form.short_name
-                elif keys.warps:
-                    text = f"{index + 1}  k step {keys.k or 0}"
                 painter.setPen(QColor(theme.ink if current else theme.muted))
-                text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()) - 10)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._name(index, painter, int(box.width())))
+
+    def _name(self, index: int, painter: QPainter, width: int) -> str:
+        """In a narrow box, the number alone."""
+        session, metrics, number = self.player.session, painter.fontMetrics(), str(index + 1)
+        keys, name = session.run.expanded.steps[index], session.trace.steps[index].form.short_name
+        if width < _NARROW:
+            return number * (metrics.horizontalAdvance(number) < width)
+        text = f"{number}  k step {keys.k or 0}" if keys.warps else f"{number}  {name}  {keys.tile or ''}".strip()
+        return metrics.elidedText(
+            name if session.document.is_of_code else text, Qt.TextElideMode.ElideRight, width - 10
+        )
+
+    def refresh(self) -> None:
+        """While only time passes, only the step on view is painted again."""
+        session = self.player.session
+        if self._shown == (key := (session.run, session.index, self.theme)):
+            left, right = self.edges()[session.index : session.index + 2].tolist()
+            self.update(int(left), 0, int(right - left) + 1, self.height())
+        else:
+            self._shown = key
+            self.update()
 
     def _progress(self, painter: QPainter, box: QRectF) -> None:
         beats = self.player.beats(self.player.session.index)
@@ -151,4 +169,4 @@ class Transport(QWidget):
             self.caption.setText(caption)
             self.caption.setToolTip(style.tip(caption))
         self.edit.setVisible(not self.player.session.document.is_of_code)
-        self.timeline.update()
+        self.timeline.refresh()

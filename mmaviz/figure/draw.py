@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, places
 from mmaviz.figure.frame import Flight, Frame
 from mmaviz.figure.grid import LABEL_SIZE, Axis, Grid, Subtitle, Ticks
 from mmaviz.figure.labels import Level
@@ -35,12 +35,16 @@ class Camera(Struct, frozen=True):
         return np.asarray(np.rint(pixels * self.ratio) / self.ratio)
 
     def points(self, points: Array) -> Array:
-        return np.asarray(points * self.scale + np.array([self.x, self.y]))
+        return np.asarray(points * self.scale + (self.x, self.y))
 
     def rects(self, rects: Array) -> Array:
         """On whole device pixels."""
         start, end = self.snap(self.points(rects[:, :2])), self.snap(self.points(rects[:, :2] + rects[:, 2:]))
         return np.concatenate([start, end - start], axis=1)
+
+    def sees(self, left: float, top: float, right: float, bottom: float) -> bool:
+        (first_x, first_y), (last_x, last_y) = self.to_sheet(0, 0), self.to_sheet(self.width, self.height)
+        return right >= first_x and bottom >= first_y and left <= last_x and top <= last_y
 
     def to_sheet(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.x) / self.scale, (y - self.y) / self.scale
@@ -53,8 +57,9 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
     """Headings, axes and cells, with the cells in the given states or all in one."""
     for item in sorted(sheet.items, key=lambda item: isinstance(item, Ticks)):
         if isinstance(item, Grid):
-            state = np.broadcast_to(states if isinstance(states, int) else states[item], item.cells.shape)
-            yield from _grid_shapes(sheet, item, camera, state)
+            if camera.sees(item.columns.starts[0], item.rows.starts[0], item.columns.end, item.rows.end):
+                state = np.full(item.cells.shape, states, np.int8) if isinstance(states, int) else states[item]
+                yield from _grid_shapes(sheet, item, camera, state)
         elif isinstance(item, Ticks):
             yield from _tick_shapes(sheet, item, camera)
         elif isinstance(item, Boxes | Outlines):
@@ -63,9 +68,11 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
             yield item._replace(points=camera.points(item.points))
         else:
             text = subtitle_text(item, camera) if isinstance(item, Subtitle) else item
-            if text.text and text.font.size * camera.scale >= SMALLEST_TEXT - 2:
-                x, y = camera.points(np.array([text.x, text.y]))
-                yield text._replace(x=x, y=y, font=text.font._replace(size=text.font.size * camera.scale))
+            size, reach = text.font.size, text.font.size * len(text.text)
+            is_seen = camera.sees(text.x - reach, text.y - size, text.x + reach, text.y + size)
+            if text.text and is_seen and size * camera.scale >= SMALLEST_TEXT - 2:
+                x, y = text.x * camera.scale + camera.x, text.y * camera.scale + camera.y
+                yield text._replace(x=x, y=y, font=text.font._replace(size=size * camera.scale))
 
 
 def subtitle_text(subtitle: Subtitle, camera: Camera) -> Text:
@@ -117,10 +124,10 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
         palette, which = np.unique(colors[faded], return_inverse=True)
         colors[faded] = (palette | _VEILED if theme.clear else theme.faded(palette))[which]
     # Neighbours of one colour with no seam between them become one box.
-    opens = np.ones(colors.shape, bool)
-    opens[:, 1:] = (colors[:, 1:] != colors[:, :-1]) | (x[1:] > x[:-1] + widths[:-1] + 1e-6)
-    row, first = np.nonzero(opens)
-    last = np.nonzero(np.roll(opens, -1, axis=1))[1]
+    breaks = np.ones((len(y), len(x) + 1), bool)
+    breaks[:, 1:-1] = (colors[:, 1:] != colors[:, :-1]) | (x[1:] > x[:-1] + widths[:-1] + 1e-6)
+    row, first = places(breaks[:, :-1])
+    last = places(breaks[:, 1:])[1]
     rects = np.stack([x[first], y[row], x[last] + widths[last] - x[first], heights[row]], axis=-1)
     solid = (rects[:, 2] > 0) & (rects[:, 3] > 0)
     cells = Boxes(rects[solid], colors[row, first][solid])
@@ -129,7 +136,7 @@ def _grid_shapes(sheet: Sheet, grid: Grid, camera: Camera, state: Array) -> Iter
         level, size = chosen
         row_starts = np.arange(rows.start // level.rows * level.rows, rows.stop, level.rows)
         column_starts = np.arange(columns.start // level.columns * level.columns, columns.stop, level.columns)
-        row, column = (each.ravel() for each in np.meshgrid(row_starts, column_starts, indexing="ij"))
+        row, column = row_starts.repeat(len(column_starts)), np.tile(column_starts, len(row_starts))
         last_row = np.minimum(row + level.rows, len(state)) - 1
         last_column = np.minimum(column + level.columns, state.shape[1]) - 1
         block_state = np.maximum(state[row, column], state[last_row, last_column])
@@ -200,6 +207,8 @@ def _tick_shapes(sheet: Sheet, ticks: Ticks, camera: Camera) -> Iterator[Shape]:
             else (ends[0], margin - size / 2 - 3, ends[1] - ends[0], size + 6)
         )
         yield Boxes(np.array([strip]), np.array([sheet.theme.paper]))
+    elif not -2 * margin < points[0, across] < (camera.width, camera.height)[across] + margin:
+        return
     yield Labels(points, ticks.texts[::stride], size, color, ticks.anchor)
 
 

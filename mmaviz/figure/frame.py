@@ -129,7 +129,7 @@ class Animation:
                     frame.flights.append(Flight(grid, rows, columns, rects))
         spotlit[-1] = False
         for grid, state in frame.states.items():
-            state[(state == LIT) & ~spotlit[grid.cells["element"]]] = FADED
+            state[(state == LIT) & ~spotlit[grid.elements]] = FADED
         done = (order.index(beat) + progress) / len(order)
         frame.glows += [(grid.cover(np.ones(grid.cells.shape, bool)), 0.4 * done) for grid in results]
 
@@ -153,7 +153,8 @@ def _apply(frame: Frame, highlight: Highlight) -> None:
     outlines = []
     for grid, state in frame.states.items():
         present = state != EMPTY
-        state[present] = np.where(highlight.lit[grid][present], LIT, FADED)
+        np.copyto(state, FADED, where=present)
+        np.copyto(state, LIT, where=present & highlight.lit[grid])
         outlines.append(grid.cover(highlight.chosen[grid]))
     if sum(map(len, outlines)) <= _MOST_OUTLINES:
         frame.outlines += outlines

@@ -1,13 +1,14 @@
 """The parts that panels are built from, in design units: one unit is a pixel of an export at its natural size."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from mmaviz.arrays import Array
+from mmaviz.arrays import Array, places
 from mmaviz.figure.labels import Level
 from mmaviz.figure.shapes import MONO_ADVANCE, Anchor, Boxes, Outlines, Text, Trails
 from mmaviz.isa.types import ElementType
@@ -50,7 +51,7 @@ class Axis(Struct, frozen=True, eq=False):
         return at if at >= 0 and position < self.end else None
 
 
-class Grid(Struct, frozen=True, eq=False):
+class Grid(Struct, frozen=True, eq=False, dict=True):
     place: str
     """What it shows, such as "memory" or "registers a". Animations are planned between places."""
     rows: Axis
@@ -60,6 +61,11 @@ class Grid(Struct, frozen=True, eq=False):
     levels: tuple[Level, ...]
     colors: Array | None = None
     """Its own, where no colour mode applies."""
+
+    @cached_property
+    def elements(self) -> Array:
+        """Of the cells, in the form that indexes fastest."""
+        return self.cells["element"].astype(np.intp)
 
     def moved(self, dx: float, dy: float) -> Self:
         return replace(self, rows=self.rows.moved(dy), columns=self.columns.moved(dx))
@@ -71,19 +77,24 @@ class Grid(Struct, frozen=True, eq=False):
         x, y = self.columns.starts[columns], self.rows.starts[rows]
         right = (x if last_columns is None else self.columns.starts[last_columns]) + self.columns.size
         bottom = (y if last_rows is None else self.rows.starts[last_rows]) + self.rows.size
-        return np.stack([x, y, right - x, bottom - y], axis=-1)
+        rects = np.empty((*x.shape, 4))
+        rects[..., 0], rects[..., 1], rects[..., 2], rects[..., 3] = x, y, right - x, bottom - y
+        return rects
 
     def cover(self, mask: Array) -> Array:
         """[n, 4]: few rectangles that cover exactly the masked cells."""
+        if not mask.any():
+            return np.empty((0, 4))
         edges = np.zeros((len(mask), mask.shape[1] + 2), bool)
         edges[:, 1:-1] = mask
-        rows, columns = np.nonzero(edges[:, 1:] != edges[:, :-1])
+        rows, columns = places(edges[:, 1:] != edges[:, :-1])
         rows, first, last = rows[::2], columns[::2], columns[1::2] - 1
         order = np.lexsort((rows, last, first))
         rows, first, last = rows[order], first[order], last[order]
-        opens = np.ones(len(rows), bool)
-        opens[1:] = (first[1:] != first[:-1]) | (last[1:] != last[:-1]) | (rows[1:] != rows[:-1] + 1)
-        return self.rects(rows[opens], first[opens], rows[np.roll(opens, -1)], last[opens])
+        breaks = np.ones(len(rows) + 1, bool)
+        breaks[1:-1] = (first[1:] != first[:-1]) | (last[1:] != last[:-1]) | (rows[1:] != rows[:-1] + 1)
+        opens, closes = breaks[:-1], breaks[1:]
+        return self.rects(rows[opens], first[opens], rows[closes], last[opens])
 
 
 class Ticks(Struct, frozen=True, eq=False):

@@ -32,14 +32,14 @@ def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
     if selection.elements is not None:
         marked[selection.elements] = True
     for grid, mask in direct.items():
-        marked[grid.cells["element"][mask]] = True
+        marked[grid.elements[mask]] = True
     if block and selection.kind in ("lane", "warp"):
         # A cell of A or B names only the first of the threads that hold it.
         size = WARP if selection.kind == "warp" else 1
         for role in "ab":
             marked[block.registers[role].elements[selection.number * size : (selection.number + 1) * size]] = True
     marked[-1] = False
-    chosen = {grid: marked[grid.cells["element"]] | mask for grid, mask in direct.items()}
+    chosen = {grid: marked[grid.elements] | mask for grid, mask in direct.items()}
     lit = chosen
     if selection.elements is not None:
         for step in sheet.trace.steps:
@@ -48,7 +48,7 @@ def highlight(sheet: Sheet, selection: Selection) -> Highlight | None:
                     marked[np.concatenate(list(contributors(step, selection.elements).values()))] = True
                 marked[companions(step, selection.elements)] = True
         marked[-1] = False
-        lit = {grid: marked[grid.cells["element"]] for grid in sheet.grids}
+        lit = {grid: marked[grid.elements] for grid in sheet.grids}
         if block and (own := threads_of_results(block, selection.elements)).any():
             lit |= {grid: mask & own[:, None] for grid, mask in lit.items() if grid.place.startswith("registers")}
     return Highlight(chosen, lit) if any(mask.any() for mask in lit.values()) else None

@@ -31,7 +31,7 @@ class Layers:
         """While the camera moves no look is ready, and the cells are painted directly."""
         camera = self.camera
         covers = {
-            look: [grid.cover(mask) for grid, state in frame.states.items() if (mask := state == look).any()]
+            look: [cover for grid, state in frame.states.items() if len(cover := grid.cover(state == look))]
             for look in (FADED, EMPTY)
         }
         if LIT not in self._pixmaps or any(rects and look not in self._pixmaps for look, rects in covers.items()):

@@ -1,11 +1,13 @@
 """Paints shapes with QPainter. Arrays go to Qt by address, so a batch costs one call however many it holds."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QImageWriter, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QImage, QImageWriter, QPainter, QPen, QPixmap, QPolygonF
 from shiboken6 import Shiboken
 
 from mmaviz.arrays import Array
@@ -58,26 +60,33 @@ def copy_rects(painter: QPainter, pixmap: QPixmap, sources: Array, corners: Arra
     fragments = np.empty((len(sources), 10))
     fragments[:, :2], fragments[:, 2:6], fragments[:, 6:] = corners + sources[:, 2:] / 2, sources, (1, 1, 0, 1)
     if len(fragments):
-        painter.drawPixmapFragments(_at(fragments, QPainter.PixmapFragment), len(fragments), pixmap)
+        painter.drawPixmapFragments(_at(fragments.ctypes.data, QPainter.PixmapFragment), len(fragments), pixmap)
 
 
-def _at(array: Array, kind: type) -> Any:
-    """The first of an array of doubles, as the Qt type with the same fields. The caller keeps the array alive."""
-    return Shiboken.wrapInstance(array.ctypes.data, kind)
+def _at(address: int, kind: type) -> Any:
+    """Doubles in an array, as the Qt type with the same fields. The caller keeps the array alive."""
+    return Shiboken.wrapInstance(address, kind)
+
+
+@lru_cache(maxsize=1024)
+def _brush(color: int) -> QBrush:
+    return QBrush(QColor(color))
 
 
 def fill(painter: QPainter, rects: Array, color: int) -> None:
-    painter.setBrush(QColor(color))
-    painter.drawRects(_at(rects, QRectF), len(rects))
+    painter.setBrush(_brush(color))
+    painter.drawRects(_at(rects.ctypes.data, QRectF), len(rects))
 
 
 def _boxes(painter: QPainter, boxes: Boxes, ratio: float) -> None:
-    order = np.argsort(boxes.colors, kind="stable")
+    if not len(boxes.colors):
+        return
+    order = boxes.colors.argsort(kind="stable")
     rects, colors = np.rint(boxes.rects[order] * float(ratio)), boxes.colors[order]
-    starts = np.flatnonzero(np.diff(colors, prepend=-1)).tolist()
+    starts = [0, *((colors[1:] != colors[:-1]).nonzero()[0] + 1).tolist()]
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setOpacity(boxes.opacity)
-    for start, end in zip(starts, [*starts[1:], len(colors)], strict=False):
+    for start, end in pairwise([*starts, len(colors)]):
         fill(painter, rects[start:end], int(colors[start]))
     painter.setOpacity(1)
 

@@ -1,5 +1,7 @@
 """Drives the window with mouse and key events, as a user would."""
 
+import time
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -30,7 +32,17 @@ class User:
     def press(self, *keys):
         for key in keys:
             QTest.keySequence(QApplication.activePopupWidget() or QApplication.focusWidget(), key)
-            QApplication.processEvents()
+            self.wait_for_files()
+
+    def wait_for_files(self):
+        QApplication.processEvents()
+        while self.window.documents.loading.job or self.window.reloader.loading.job:
+            self.qtbot.wait(1)
+            time.sleep(0.005)
+
+    def open(self, path):
+        self.window.documents.open(path)
+        self.wait_for_files()
 
     def type(self, text):
         for character in text:
@@ -54,7 +66,7 @@ class User:
     def click(self, widget, at=None):
         assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, pos=at or widget.rect().center())
-        QApplication.processEvents()
+        self.wait_for_files()
 
     def drag(self, widget, start, end):
         QTest.mousePress(widget, LEFT, pos=start)
@@ -143,6 +155,7 @@ class User:
 
     @property
     def inspector(self):
+        self.qtbot.waitUntil(lambda: not self.window.side.inspector.pending.isActive())
         return self.window.side.inspector.toPlainText()
 
 

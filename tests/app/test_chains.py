@@ -8,8 +8,8 @@ from mmaviz.scene.opening import open_file
 
 def add(user, *titles):
     for title in titles:
-        user.choose(user.window.editor.add, title)
-        user.activate()
+        user.window.editor.add.setCurrentText(title)
+        user.window.editor.add.activated.emit(0)
 
 
 def retype(user, old, new):

@@ -85,6 +85,7 @@ def test_a_picture_opens_live_and_save_asks_for_a_name(user, tmp_path):
     dropped.setUrls([QUrl.fromLocalFile(tmp_path / "b.svg")])
     plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, *plain))
+    user.wait_for_files()
     assert user.session.document.title == "b.svg"
 
 

@@ -46,4 +46,5 @@ def test_a_double_click_opens(user):
     at = cards.visualItemRect(cards.item(2)).center()
     user.click(cards.viewport(), at)
     QTest.mouseDClick(cards.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    user.wait_for_files()
     assert user.session.document.title == "The fragments of m16n8k16"

@@ -108,7 +108,7 @@ def test_a_click_on_the_timeline_goes_to_that_warp(start):
 
 
 def test_a_new_file_asks_for_its_launch_which_is_saved(user, ptx, tmp_path):
-    user.window.documents.open(ptx)
+    user.open(ptx)
     dialog = form(user)
     assert [row.label.text() for row in dialog.rows] == list("abcnk")
     dialog.grid.setText("2 by 2")

@@ -125,7 +125,7 @@ def test_an_instruction_shows_its_sass(start):
 def test_a_long_file_is_read_aside_and_again_when_it_changes(user, tmp_path):
     path = tmp_path / "long.sass"
     path.write_text(LOADS * 20)
-    user.window.documents.open(path)
+    user.open(path)
     assert user.session.run.listing is None
     user.qtbot.waitUntil(lambda: user.session.run.listing is not None, timeout=20_000)
     assert user.window.listing.bar.functions.count() == 20

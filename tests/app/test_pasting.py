@@ -111,7 +111,7 @@ def test_an_architecture_may_follow_the_instruction(user):
 def test_lane_5_of_the_accumulator(user):
     paste(user, "D of m16n8k16")
     paste(user, "lane 5")
-    assert all(f"T[{row}, {column}]" in user.window.side.inspector.toPlainText() for row in (1, 9) for column in (2, 3))
+    assert all(f"T[{row}, {column}]" in user.inspector for row in (1, 9) for column in (2, 3))
 
 
 def test_a_fragment_is_copied_as_cute(user):

@@ -37,6 +37,7 @@ def replace_file(user, path, text):
     path.with_suffix(".new").write_text(text)
     path.with_suffix(".new").replace(path)
     user.window.reloader.watch.check()
+    user.wait_for_files()
 
 
 def test_keys_go_from_shot_to_shot_and_that_is_no_edit(start, path):
@@ -120,6 +121,7 @@ def test_words_are_typed_checked_saved_and_undone(start, path):
     assert captions(saved) == ["<b>new</b>", "three"]
     assert [(each.select, each.text) for each in saved.shots[0].callouts] == [("lane 5", "a & b")]
     user.window.reloader.watch.check()
+    user.wait_for_files()
     assert (user.session.problem, user.session.unsaved) == (None, False)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert captions(user.session.document) == ["one", "two", "three"]

@@ -8,7 +8,19 @@ from pathlib import Path
 import mmaviz
 from tests.benchmarks import display
 
-GROUPS = ("frames", "processes", "arithmetic", "fixes", "figures", "animation", "kernels", "listings", "soak")
+GROUPS = (
+    "frames",
+    "actions",
+    "processes",
+    "arithmetic",
+    "fixes",
+    "figures",
+    "animation",
+    "kernels",
+    "listings",
+    "large",
+    "soak",
+)
 
 # An installed package has its bytecode, as the baselines do; a checkout may not.
 compileall.compile_dir(Path(mmaviz.__file__).parent, quiet=1)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QMenu
 
 from mmaviz.app.export_dialog import ExportDialog
 from mmaviz.scene.gallery import gallery
@@ -28,7 +28,7 @@ ACTIONS = {
     "loading the charts": lambda: None,
     "the first letter of a search": partial(typed, "m"),
     "Browse": lambda: window.requests.browse(),
-    "the Gallery menu": lambda: window.menus["Gallery"].aboutToShow.emit(),
+    "the Gallery menu": lambda: window.menus["Gallery"].findChild(QMenu).aboutToShow.emit(),
     "Export": lambda: ExportDialog(window, window.session).open(),
     "the dark theme": partial(window.choose_theme, "dark"),
     "Edit steps": window.toggle_editor,
@@ -57,7 +57,10 @@ def longest_turns(**keywords):
 if __name__ == "__main__":
     turns = longest_turns()
     row(
-        f"The longest wait in {len(turns)} first uses of a dialog, a search or a gallery scene: median; the worst three",
+        (
+            f"The longest wait in {len(turns)} first uses of a dialog, a search or a gallery scene: median; the worst "
+            "three"
+        ),
         f"{ms(turns[len(turns) // 2][1])}; " + ", ".join(f"{ms(taken)} ({name})" for name, taken in turns[:3]),
         f"limit: 100 ms; {sum(taken > 0.1 for _, taken in turns)} are over",
     )

@@ -36,5 +36,5 @@ with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"a.{kind}")
         command = [sys.executable, "-m", "mmaviz", "render", target, "--seconds", "5", "-o", path]
         whole = typical(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL), 3)
-        row(f"A 5-second {kind.upper()} of `{target}`", f"{ms(whole)}, {path.stat().st_size / 1e6:.1f} MB")
-        row("The window's longest wait while it exports that", ms(longest_wait(target, path)))
+        figures = f"{ms(whole)}, {path.stat().st_size / 1e6:.1f} MB; {ms(longest_wait(target, path))}"
+        row(f"A 5-second {kind.upper()} of `{target}`; the window's longest wait", figures, "limits: 3 s; 100 ms")

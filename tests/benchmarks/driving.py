@@ -1,6 +1,7 @@
 """A real window at 1600×1000, and how long it keeps a user waiting."""
 
 import time
+from itertools import pairwise
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
@@ -41,7 +42,7 @@ def is_busy(window):
 
 
 def waits(window, action, linger=0.3, clock=time.perf_counter):
-    """Seconds until the action's background work is shown, and the longest turn of the event loop up to a little after."""
+    """Seconds until the action's work is shown; the longest turn of the event loop up to a little after."""
     turns, loop, timer = [clock()], QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
     start = done = time.perf_counter()
 
@@ -58,4 +59,4 @@ def waits(window, action, linger=0.3, clock=time.perf_counter):
     QTimer.singleShot(0, action)
     loop.exec()
     timer.stop()
-    return done - start, max(after - before for before, after in zip(turns, turns[1:], strict=False))
+    return done - start, max(after - before for before, after in pairwise(turns))

@@ -1,14 +1,11 @@
-"""From an input event to the flushed frame, in the whole window at 1600×1000."""
+"""From an input event to the flushed frame."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
-from mmaviz.app.window import Window
-from mmaviz.scene.opening import open_target
-from tests.benchmarks import ms, row, seconds
+from tests.benchmarks import ms, row
+from tests.benchmarks.driving import application, frame, open_window, wait, waits
 
 TARGETS = (
     "start",
@@ -19,56 +16,50 @@ TARGETS = (
     "tcgen05.mma.m128n256k16",
     "block-tile",
 )
-
-application = QApplication([])
-application.setStyle("Fusion")
-window = Window(open_target("start"))
-window.resize(1600, 1000)
-window.show()
-QTest.qWait(1500)
-canvas, session = window.canvas, window.session
 generator = np.random.default_rng(0)
 
 
-def frame(action, *arguments):
-    def run():
-        action(*arguments)
-        application.processEvents()
-
-    return seconds(run)
-
-
-def hover():
+def hover(canvas):
     grid = canvas.sheet.grids[generator.integers(len(canvas.sheet.grids))]
     point = np.array([generator.choice(grid.columns.centers), generator.choice(grid.rows.centers)])
     at, none = QPointF(*canvas.camera.points(point)), Qt.MouseButton.NoButton
-    application.sendEvent(canvas, QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Qt.KeyboardModifier(0)))
+    return QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Qt.KeyboardModifier(0))
 
 
 def p95(times):
     return ms(np.percentile(times, 95))
 
 
-for target in TARGETS:
-    opening = frame(lambda name: session.open(open_target(name)), target)
-    QTest.qWait(400)
-    hovers = [frame(hover) for _ in range(300)]
+def frames_of(window, name, target, repeats=300):
+    canvas, player = window.canvas, window.player
+    opener = window.requests.ask if isinstance(target, str) else window.documents.open
+    _, opening = waits(window, lambda: opener(target))
+    assert not window.session.problem, window.session.problem
+    hovers = []
+    for _ in range(repeats):
+        hovers.append(frame(application.sendEvent, canvas, hover(canvas)))
+        window.side.inspector.pending.stop()  # its text follows in a turn of its own
     canvas.set_hover(None)
-    moments = np.linspace(0.01, window.player.beats(0) - 0.01, 300).tolist()
-    plays = [frame(window.player.seek, 0, moment) for moment in moments]
-    window.player.seek(0, None)
+    wait(0.1)
+    moments = np.linspace(0.01, player.beats(0) - 0.01, repeats).tolist()
+    plays = [frame(player.seek, 0, moment) for moment in moments]
+    player.seek(0, None)
     zooms = [frame(canvas.zoom_by, 1.1 if step < 20 else 1 / 1.1) for step in range(40)]
-    row(
-        f"`{target}`: hover, animation, zoom (95th percentile); opening",
-        f"{p95(hovers)}, {p95(plays)}, {p95(zooms)}; {ms(opening)}",
-    )
+    row(f"{name}: hover, animation, zoom; opening", f"{p95(hovers)}, {p95(plays)}, {p95(zooms)}; {ms(opening)}")
 
-session.open(open_target("start"))
-typed = [
-    frame(
-        window.bars.address.formula.textEdited.emit,
-        window.bars.address.formula.setText(f"lane % 16 * {8 * pitch} + lane / 16 * 8") or "",
-    )
-    for pitch in range(2, 42)
-]
-row("Keystroke in the formula to verdict and picture (median)", ms(np.median(typed)))
+
+if __name__ == "__main__":
+    window = open_window()
+    unchanged = [frame(window.canvas.update) for _ in range(300)]
+    row("Repainting a picture that has not changed", p95(unchanged), "the floor of any frame")
+    for target in TARGETS:
+        frames_of(window, f"`{target}`", target)
+    window.requests.ask("start")
+    field = window.bars.address.formula
+    field.setFocus()
+    typed = []
+    for pitch in range(2, 42):
+        wait(0.15)
+        field.selectAll()
+        typed.append(frame(field.insert, f"lane % 16 * {8 * pitch} + lane / 16 * 8"))
+    row("Keystroke in the formula to verdict and picture (median)", ms(np.median(typed)), "limit: 16 ms")

@@ -1,19 +1,16 @@
 """Whole kernels: through Python, the command line and the window."""
 
 import resource
-import time
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 import mmaviz
 from kernels_ref import ladder
-from mmaviz.app.window import Window
 from mmaviz.scene.opening import open_target
 from tests.benchmarks import ms, process_seconds, row, seconds, typical
+from tests.benchmarks.driving import frame, open_window, waits
 from tests.ptx.recorded import KERNELS, launch
 
 SIZE = 512
@@ -49,36 +46,22 @@ row(
     ms(np.median([process_seconds(["-m", "mmaviz", "run", "gemm-plain"]) for _ in range(5)])),
 )
 
-application = QApplication([])
-application.setStyle("Fusion")
-window = Window(open_target("gemm-plain"))
-window.resize(1600, 1000)
-window.show()
-QTest.qWait(1500)
+window = open_window("gemm-plain")
 session = window.session
 
 
 def seek(step):
     session.visit(0, step, int(session.run.moment.run.recording.warps[step].argmax()))
-    application.processEvents()
 
 
 for target in ("gemm-pipelined", "gemm-wgmma"):
     session.open(open_target(target))
     keys = session.document.kernel
     args = {label: SIZE if each == 128 else replace(each, shape=(SIZE, SIZE)) for label, each in keys.args.items()}
-    session.edit("launch", replace(session.document, kernel=replace(keys, grid=(8, 8), args=args)))
-    waits, last = [], time.perf_counter()
-    while not session.run.kernel:
-        QTest.qWait(2)
-        waits.append(time.perf_counter() - last)
-        last = time.perf_counter()
-    QTest.qWait(500)
-    seeks = [
-        seconds(partial(seek, step))
-        for step in generator.integers(len(session.run.moment.run.steps), size=200).tolist()
-    ]
-    figures = f"{ms(np.median(seeks))}, {ms(max(seeks))}; {ms(max(waits))}"
+    larger = replace(session.document, kernel=replace(keys, grid=(8, 8), args=args))
+    _, longest = waits(window, partial(session.edit, "launch", larger))
+    seeks = [frame(seek, step) for step in generator.integers(len(session.run.moment.run.steps), size=200).tolist()]
+    figures = f"{ms(np.median(seeks))}, {ms(max(seeks))}; {ms(longest)}"
     row(
         f"`{target}` at 512×512×512 in the window: a seek (median, worst); longest wait while it runs",
         figures,

@@ -8,31 +8,15 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
-
-from mmaviz.app.window import Window
 from mmaviz.scene.gallery import gallery
-from mmaviz.scene.opening import open_target
 from tests.benchmarks import row
+from tests.benchmarks.driving import open_window, wait, waits
 
 IDLE_SECONDS, CHANGES = 4, 1000
 
 
-def wait(seconds):
-    """QTest.qWait would poll, and keep the interpreter from the workers."""
-    loop = QEventLoop()
-    QTimer.singleShot(int(seconds * 1000), loop.quit)
-    loop.exec()
-
-
 def show(path):
-    window.documents.open(path)
-    wait(0.001)
-    while (window.kernel and window.kernel.driver.background.job) or (
-        window.listing and window.listing.reader.background.job
-    ):
-        wait(0.005)
+    waits(window, lambda: window.documents.open(path), linger=0)
 
 
 def megabytes():
@@ -40,11 +24,7 @@ def megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
-application = QApplication([])
-application.setStyle("Fusion")
-window = Window(open_target("start"))
-window.resize(1600, 1000)
-window.show()
+window = open_window()
 
 with tempfile.TemporaryDirectory() as folder:
     file = Path(shutil.copy(gallery()["start"], folder))

@@ -22,6 +22,7 @@ from PySide6.QtGui import QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from shiboken6 import isValid
 
+from mmaviz.app.background import Background
 from mmaviz.app.stage import Stage
 from mmaviz.app.window import Window
 from mmaviz.scene.gallery import gallery
@@ -112,8 +113,7 @@ class Monkey:
             self._timed = f"{label} in {type(self.top).__name__}", time.thread_time()
 
     def _is_loading(self):
-        kernel, listing = self.window.kernel, self.window.listing
-        return (kernel and kernel.driver.background.job) or (listing and listing.reader.background.job)
+        return any(each.job for each in self.window.findChildren(Background))
 
     def _pick(self, *kinds):
         """No more than one, of those that a user could reach."""
