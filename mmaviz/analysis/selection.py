@@ -1,6 +1,7 @@
 """What a selection names: `A[1,3]`, `A[0:8,:]`, `lane 5`, `warp 1`, `bank 3`, `wavefront 2` or a register, `fa[2]`."""
 
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
@@ -9,8 +10,10 @@ from mmaviz.arrays import Array
 from mmaviz.errors import Error, quoted
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.banks import BANKS
-from mmaviz.machine.trace import Trace
 from mmaviz.words import plain
+
+if TYPE_CHECKING:
+    from mmaviz.machine.trace import Trace
 
 _INDEX = r"\s*(\d{1,9}|\d{0,9}\s*:\s*\d{0,9})\s*"
 _ELEMENTS = re.compile(rf"(\w+)\s*[\[(]{_INDEX}(?:,|\]\s*\[){_INDEX}[\])]")
@@ -25,7 +28,7 @@ class Selection(Struct, frozen=True, eq=False):
     elements: Array | None = None
 
 
-def read_selection(text: str, trace: Trace) -> Selection:
+def read_selection(text: str, trace: "Trace") -> Selection:
     text = plain(text)
     if match := _NUMBERED.fullmatch(text):
         kind = "lane" if match[1].lower() in ("t", "thread") else match[1].lower()
@@ -47,7 +50,7 @@ def read_selection(text: str, trace: Trace) -> Selection:
     )
 
 
-def find_selection(text: str | None, trace: Trace) -> Selection | None:
+def find_selection(text: str | None, trace: "Trace") -> Selection | None:
     """None where there is no text, or the trace has no such thing, as one side of a comparison may not."""
     try:
         return read_selection(text, trace) if text else None
