@@ -11,10 +11,10 @@ from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.machine import formats
 from mmaviz.machine.trace import MultiplyStep
-from mmaviz.scene.build import build
+from mmaviz.scene.build import Run, build
 from mmaviz.scene.opening import Opened, open_file, open_target
 from mmaviz.scene.paths import found_from
-from mmaviz.scene.schema import FORMAT
+from mmaviz.scene.schema import FORMAT, Document
 from mmaviz.scene.validate import read_keys, write_keys
 
 if TYPE_CHECKING:
@@ -38,6 +38,10 @@ class Scene:
         scene._opened = opened
         return scene
 
+    def _with(self, document: Document, run: Run | None = None) -> "Scene":
+        """Of the same file."""
+        return Scene._of(msgspec.structs.replace(self._opened, document=document, run=run or build(document)))
+
     def keys(self) -> dict[str, Any]:
         """What `save` writes, and `Scene(**keys)` takes."""
         return write_keys(self._opened.document)
@@ -46,7 +50,7 @@ class Scene:
         """The scene with that shot of its tour on view, and no other. Shots count from 1."""
         from mmaviz.scene.tour import at_shot
 
-        return Scene._of(msgspec.structs.replace(self._opened, document=at_shot(self._opened.document, number)))
+        return self._with(at_shot(self._opened.document, number), self._opened.run)
 
     def changed(self, arch: str | None = None, **view: Any) -> "Scene":
         """The same scene on another architecture, or with other keys in its view. Shots keep their step and time."""
@@ -58,7 +62,7 @@ class Scene:
             looks = {key: value for key, value in view.items() if key not in ("step", "time")}
             keys["shots"] = [shot | looks for shot in keys["shots"]]
         new = Scene(**keys | ({"arch": arch} if arch else {}))._opened
-        return Scene._of(msgspec.structs.replace(self._opened, document=new.document, run=new.run))
+        return self._with(new.document, new.run)
 
     def result(self, name: str | None = None) -> Array:
         """The values of the last multiply's D, or of the matrix of that name, such as "D2" or "A"."""
@@ -91,8 +95,7 @@ class Scene:
             raise Error("mmaviz does not rewrite a kernel. `changed(fix=1)` shows its first fix beside the access.")
         if not any(getattr(fix, "tile", None) is tile for tile in run.trace.tiles.values()):
             raise Error("That is not one of this scene's fixes(). A changed scene has fixes of its own.")
-        document = (with_fix_compared if compare else with_fix)(self._opened.document, run, fix)
-        return Scene._of(msgspec.structs.replace(self._opened, document=document, run=build(document)))
+        return self._with((with_fix_compared if compare else with_fix)(self._opened.document, run, fix))
 
     @property
     def findings(self) -> list[Finding]:
@@ -107,8 +110,7 @@ class Scene:
 
         if not any(remedy in finding.remedies for finding in self._opened.run.findings):
             raise Error("That is not a remedy of this scene's findings. A changed scene has findings of its own.")
-        document = with_remedy(self._opened.document, self._opened.run, remedy)
-        return Scene._of(msgspec.structs.replace(self._opened, document=document, run=build(document)))
+        return self._with(with_remedy(self._opened.document, self._opened.run, remedy))
 
     def export(
         self,
@@ -176,6 +178,6 @@ def open_scene(target: str, arch: str | None = None, wait: bool = True) -> Scene
         if not arch:
             return Scene._of(open_target(target) if wait else opened)
         document = msgspec.structs.replace(opened.document, arch=arch)
-        return Scene._of(msgspec.structs.replace(opened, document=document, run=build(document, wait)))
+        return Scene._of(opened)._with(document, build(document, wait))
     scene = Scene._of(opened)
     return scene.changed(arch) if arch and scene.keys().get("arch") != arch else scene

@@ -8,8 +8,8 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mmaviz.app import style
+from mmaviz.app.canvases import Canvases
 from mmaviz.app.guard import guarded
-from mmaviz.app.pictures import Pictures
 from mmaviz.app.tour import Tour
 from mmaviz.figure.theme import Theme
 
@@ -36,11 +36,11 @@ class Stage(QWidget):
         self.caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # Two lines, so that the picture does not jump from one caption to the next.
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
-        self.pictures = Pictures(self.session, theme, callout_size=size - 2)
-        for canvas in self.pictures.both:
+        self.canvases = Canvases(self.session, theme, callout_size=size - 2)
+        for canvas in self.canvases.both:
             canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heading = style.strip("", self.title, 1, self.counter)
-        style.boxed(self, heading, self.pictures, 1, self.caption, margins=(28, 16, 28, 12), vertical=True)
+        style.boxed(self, heading, self.canvases, 1, self.caption, margins=(28, 16, 28, 12), vertical=True)
         self.session.changed.connect(self.refresh)
         self.refresh()
 
@@ -52,7 +52,7 @@ class Stage(QWidget):
         self.caption.setText(session.problem or self.tour.player.caption)
         if (look := self._bad if session.problem else "") != self.caption.styleSheet():
             self.caption.setStyleSheet(look)
-        self.pictures.refresh(self.theme)
+        self.canvases.refresh(self.theme)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         tour, shots = self.tour, len(self.session.document.shots)

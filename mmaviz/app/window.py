@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter,
 
 from mmaviz.analysis.links import related_multiply
 from mmaviz.app import style
+from mmaviz.app.canvases import Canvases
 from mmaviz.app.documents import Documents, message
 from mmaviz.app.guard import guarded
-from mmaviz.app.pictures import Pictures
 from mmaviz.app.player import Player
 from mmaviz.app.session import Session
 from mmaviz.app.side_panel import SidePanel
@@ -70,11 +70,11 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         session = self.session
         self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in _MENUS}
-        self.toolbar, self.pictures, self.side = Toolbar(session), Pictures(session, self.theme), SidePanel(session)
-        self.canvas, self.transport = self.pictures.own, Transport(self.player, self.theme)
+        self.toolbar, self.canvases, self.side = Toolbar(session), Canvases(session, self.theme), SidePanel(session)
+        self.canvas, self.transport = self.canvases.own, Transport(self.player, self.theme)
         self.bars = TopBars(session, self.canvas, self.side)
         self.split = split = QSplitter(childrenCollapsible=False, handleWidth=3)
-        for stretch, part in ((1, self.pictures), (0, self.side)):
+        for stretch, part in ((1, self.canvases), (0, self.side)):
             split.addWidget(part)
             split.setStretchFactor(split.count() - 1, stretch)
         split.setSizes([1000, 270])
@@ -131,7 +131,7 @@ class Window(QMainWindow):
         key = session.run, session.index, view.color, view.label, view.explain, session.problem, self.theme
         if key != self._shown:
             if session.run not in self._shown:
-                self.pictures.forget_pointer()
+                self.canvases.forget_pointer()
                 self.toolbar.show_subject()
             self._shown = key
             self.toolbar.refresh()
@@ -147,7 +147,7 @@ class Window(QMainWindow):
             self.side.inspector.refresh(self.canvas.hover, self.theme)
         self.side.values.refresh()
         self.transport.refresh()
-        self.pictures.refresh(self.theme)
+        self.canvases.refresh(self.theme)
 
     def _refresh_code(self) -> None:
         """The parts for a kernel and for a listing are built when first needed."""
@@ -189,7 +189,7 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         self.canvas.setFocus()
-        self.pictures.forget_pointer()
+        self.canvases.forget_pointer()
         self.session.look(select=None)
 
     def _edit_cell(self) -> None:

@@ -232,7 +232,7 @@ def test_compare_links_pointing_and_selection(start):
     user = start("mma.m16n8k16.f32.f16.f16.f32")
     user.press("Ctrl+M")
     user.activate()
-    left, right = user.canvas, user.window.pictures.other
+    left, right = user.canvas, user.window.canvases.other
     for here, there, row in ((left, right, 2), (right, left, 9)):
         user.press("Esc")
         user.canvas, before = here, there.grab().toImage()

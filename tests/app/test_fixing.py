@@ -38,8 +38,8 @@ def test_a_fix_shows_before_and_after_with_its_code_and_sweep(user):
     user.wait_for_fixes()
     user.click(user.window.bars.verdict.fix_buttons[0])
     bar = user.window.bars.fix
-    assert user.window.pictures.other.x() < user.canvas.x()
-    assert user.window.pictures.other.sheet.step.access.wavefronts == 16
+    assert user.window.canvases.other.x() < user.canvas.x()
+    assert user.window.canvases.other.sheet.step.access.wavefronts == 16
     user.click(bar.copy)
     assert all(part in QApplication.clipboard().text() for part in ("the writer", "Sw<2,3,3> o", "SWIZZLE_64B"))
     user.qtbot.waitUntil(lambda: bar.sweep.plot is not None, timeout=20_000)
@@ -78,4 +78,4 @@ def test_an_xor_from_the_list_keeps_the_elements_until_the_formula_is_edited(use
     user.formula("lane * 256")
     assert "32 wavefronts, 4 would do" in user.verdict
     assert not user.session.step.tile.layout.swizzle
-    assert not user.window.pictures.other.isVisible()
+    assert not user.window.canvases.other.isVisible()

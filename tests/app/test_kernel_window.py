@@ -172,7 +172,7 @@ def test_a_race_shows_both_accesses(start):
         finding.source_line,
         finding.other_source_line,
     )
-    assert user.window.pictures.other.isVisible()
+    assert user.window.canvases.other.isVisible()
     assert other.warp != settle(user).warp
 
 
@@ -187,5 +187,5 @@ def test_the_form_takes_an_expectation(gemm):
 
 def test_a_race_shows_both_accesses_but_no_comparison_controls(start):
     user = start("bug-pipeline")
-    assert user.window.pictures.other.isVisible()
+    assert user.window.canvases.other.isVisible()
     assert not user.window.bars.compare.isVisible()

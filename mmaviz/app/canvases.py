@@ -8,7 +8,7 @@ from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme
 
 
-class Pictures(QWidget):
+class Canvases(QWidget):
     def __init__(self, session: Session, theme: Theme, callout_size: int = 14) -> None:
         super().__init__()
         self.session = session
