@@ -4,10 +4,11 @@ import numpy as np
 
 from mmaviz.analysis.links import companions, contributors, fed_results, first_k, threads_of_results
 from mmaviz.arrays import Array, distinct
+from mmaviz.isa.targets import TENSOR_COLUMNS
 from mmaviz.isa.types import F32, TF32
 from mmaviz.machine import formats
 from mmaviz.machine.banks import BANKS, WORD
-from mmaviz.machine.trace import TENSOR_COLUMNS, MoveStep, MultiplyStep, Registers, Step, Stored, Trace
+from mmaviz.machine.trace import MoveStep, MultiplyStep, Registers, Step, Stored, Trace
 from mmaviz.words import numbered
 
 Rows = list[tuple[str, str]]

@@ -6,7 +6,8 @@ from mmaviz.api import operands as check
 from mmaviz.api.execute import execute, registers
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, quoted
-from mmaviz.isa.tensor_memory import COLUMNS, LANES, TensorMemoryMove
+from mmaviz.isa.targets import TENSOR_COLUMNS, TENSOR_LANES
+from mmaviz.isa.tensor_memory import TensorMemoryMove
 from mmaviz.layout.fragment import WARP
 from mmaviz.words import listed
 
@@ -18,23 +19,26 @@ def _move(form: TensorMemoryMove, arch: int, given: dict[str, object]) -> Array:
     tensor, places = tensor_of(given), form.operands[form.role].fragment.coords.copy()
     if "half_split" in given:
         places[WARP // 2 :, :, 1] += column_of(given, "half_split") - form.repeats
-    cells = cells_at(tensor, places, lane_of(given, range(0, LANES, form.lanes)), column_of(given, "column"))
+    cells = cells_at(tensor, places, lane_of(given, range(0, TENSOR_LANES, form.lanes)), column_of(given, "column"))
     return written(tensor, cells, registers(form, "a", given)) if form.store else tensor[(..., *cells)]
 
 
 def tensor_of(given: dict[str, object]) -> Array:
     tensor = check.raw("tensor", given["tensor"], 32)
-    if tensor.ndim < 2 or tensor.shape[-2] != LANES or tensor.shape[-1] > COLUMNS:
+    if tensor.ndim < 2 or tensor.shape[-2] != TENSOR_LANES or tensor.shape[-1] > TENSOR_COLUMNS:
         raise Error(
-            f"tensor must have the shape [..., {LANES}, up to {COLUMNS}] (lane, column), not {list(tensor.shape)}."
+
+                f"tensor must have the shape [..., {TENSOR_LANES}, up to {TENSOR_COLUMNS}] (lane, column), not "
+                f"{list(tensor.shape)}."
+
         )
     return tensor
 
 
 def column_of(given: dict[str, object], name: str) -> int:
     value = check.integers(name, given.get(name, 0))
-    if value.ndim or not 0 <= int(value) < COLUMNS:
-        raise Error(f"{name} must be one integer from 0 to {COLUMNS - 1}, not {quoted(given[name])}.")
+    if value.ndim or not 0 <= int(value) < TENSOR_COLUMNS:
+        raise Error(f"{name} must be one integer from 0 to {TENSOR_COLUMNS - 1}, not {quoted(given[name])}.")
     return int(value)
 
 

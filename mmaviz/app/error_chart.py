@@ -10,13 +10,18 @@ from mmaviz.app.charts import Chart
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MultiplyStep
 
+_ABOVE = 0xD9730D
+"""Not red, which means lost bits in the picture beside it."""
+
 
 class ErrorChart(Chart):
     _shown: tuple[MultiplyStep, Theme] | None
 
     def __init__(self) -> None:
         super().__init__("Error over D")
-        self.setToolTip("Each result less the exact sum, in units in the last place: blue is below it and red above.")
+        self.setToolTip(
+            "Each result less the exact sum, in units in the last place: blue is below it and orange above."
+        )
 
     def show_step(self, step: MultiplyStep | None, theme: Theme) -> None:
         self.setVisible(step is not None)
@@ -46,7 +51,7 @@ class ErrorChart(Chart):
         reach = max(1.0, float(np.percentile(np.abs(error), 90)))
         self.image.setImage(error, levels=(-reach, reach))
         self.image.setColorMap(
-            self._color_map([0, 0.5, 1], [QColor(each) for each in (theme.accent, theme.empty, theme.bad)])
+            self._color_map([0, 0.5, 1], [QColor(each) for each in (theme.accent, theme.empty, _ABOVE)])
         )
         for side, size in zip(("left", "bottom"), error.shape, strict=True):
             self.plot.getAxis(side).setTicks([[(at + 0.5, str(at)) for at in range(0, size, max(1, size // 4))]])

@@ -44,7 +44,7 @@ class LayoutBar(QWidget):
             self.kind,
             self.unit,
             self.dtype,
-            style.label("shape", "note"),
+            style.label("tile", "note"),
             self.shape,
             *self._memory_only,
             *self._threads_only,

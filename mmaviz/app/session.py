@@ -11,10 +11,11 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mmaviz.errors import Error
 from mmaviz.machine.trace import Step, Trace
-from mmaviz.scene.build import Run, build, check_view
+from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_view
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.schema import KERNEL_VIEW, LISTING_VIEW, Document, View
+from mmaviz.scene.views import check_view
 
 _ANYWHERE = dict.fromkeys(KERNEL_VIEW)
 _LEFT_BEHIND = {"caption": None, "callouts": (), "zoom": None, "play": False}

@@ -173,7 +173,7 @@ class VerdictBar(QWidget):
 def _search_for(document: Document, run: Run, step: Step) -> Callable[[], Ranking] | None:
     """None where there is nothing to fix, or a fix is on view."""
     if run.kernel and run.moment:
-        is_slow = run.moment.said.tone == "bad" and not run.moment.fix
+        is_slow = run.moment.said.tone == "bad" and not (run.moment.fix or run.moment.findings)
         return partial(run.kernel.fixes, run.moment) if is_slow else None
     if not isinstance(step, MoveStep) or run.other or not has_conflicts(step):
         return None

@@ -51,11 +51,13 @@ def only_touched(level: Level) -> Level:
 
 
 def value_text(value: float, dtype: ElementType) -> str:
-    """At most five characters for everyday values."""
+    """At most five characters for everyday values. 1 is exact, and 1.00 is rounded."""
     if not dtype.is_float or not np.isfinite(value):
         return f"{value:.0f}"
     if value == 0 or 0.1 <= abs(value) < 999.5:
-        return f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
+        digits = 3 if abs(value) >= 1 else 2
+        is_exact = float(text := f"{value:.{digits}g}") == value
+        return text if is_exact else f"{value:#.{digits}g}".rstrip(".")
     return (
         f"{value:.3f}".replace("0.", ".")
         if 0.005 <= abs(value) < 1

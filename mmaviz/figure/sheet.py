@@ -22,8 +22,8 @@ from mmaviz.figure.shapes import Boxes, Font, Measure, Text
 from mmaviz.figure.theme import Theme
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import LaneStep, ListingStep, MultiplyStep, Step, Trace
-from mmaviz.scene.build import shown_step
 from mmaviz.scene.schema import ColorMode, PanelName, View
+from mmaviz.scene.views import shown_step
 
 _TITLE = Font(15, mono=True)
 _LEGEND_LINE = 760

@@ -12,8 +12,9 @@ from mmaviz.figure.sheet import Framing, Sheet, compose
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import LaneStep, MoveStep, MultiplyStep, Step, Trace
-from mmaviz.scene.build import Run, shown_step
+from mmaviz.scene.build import Run
 from mmaviz.scene.schema import PanelName, View
+from mmaviz.scene.views import shown_step
 from mmaviz.words import count
 
 if TYPE_CHECKING:

@@ -16,6 +16,8 @@ GENERATIONS = {
     100: "Blackwell",
     120: "Blackwell",
 }
+TENSOR_LANES, TENSOR_COLUMNS = 128, 512
+"""Of Blackwell's tensor memory."""
 PREFERRED = 90
 
 

@@ -12,7 +12,8 @@ from mmaviz.isa import tensor_memory
 from mmaviz.isa.blackwell import NARROW_KINDS, byte_ids
 from mmaviz.isa.form import RegisterOperand
 from mmaviz.isa.mma import Kind, Mma, group_widths
-from mmaviz.isa.tensor_memory import LANES, TensorMemoryMove
+from mmaviz.isa.targets import TENSOR_LANES
+from mmaviz.isa.tensor_memory import TensorMemoryMove
 from mmaviz.isa.types import BF16, E2M1, E2M1_B8, E2M3, E3M2, E4M3, E5M2, F16, F32, S8, S32, TF32, U8, UE8M0
 from mmaviz.layout.fragment import WARP
 
@@ -34,7 +35,7 @@ class Tcgen05Mma(Mma):
     @property
     def threads(self) -> int:
         """Those that can reach all of D. One thread issues it."""
-        return LANES
+        return TENSOR_LANES
 
     @cached_property
     def name(self) -> str:
@@ -96,7 +97,7 @@ class Tcgen05Mma(Mma):
     def accumulator_places(self) -> Array:
         """[m, n, 2]: the lane and the column of tensor memory. Each warp's 32 lanes take a quarter of the rows."""
         row, column = np.indices((self.m, self.n))
-        warp, within = np.divmod(row, self.m * WARP // LANES)
+        warp, within = np.divmod(row, self.m * WARP // TENSOR_LANES)
         return frozen(np.stack([warp * WARP + within, column], axis=-1))
 
     def side_places(self, immediates: Mapping[str, int]) -> dict[str, Array]:
@@ -145,7 +146,7 @@ def forms() -> Iterator[Tcgen05Mma | TensorMemoryMove]:
     """The multiplies with N = 64, from which `with_width` gives the others, then the loads and the stores."""
     # Neither the manual's text nor CuTe says where metadata lies for M = 64.
     for (sparse, m), kind in product((("", 128), ("", 64), ("sp", 128)), _KINDS):
-        if m == LANES or not kind.scale:
+        if m == TENSOR_LANES or not kind.scale:
             for fields in kind.variants(sparse):
                 yield Tcgen05Mma(m=m, n=64, **fields, targets=tensor_memory.TARGETS)
     yield from tensor_memory.forms()

@@ -11,8 +11,6 @@ from mmaviz.isa.types import F32
 from mmaviz.layout.fragment import WARP, Fragment
 from mmaviz.words import count
 
-LANES = 128
-COLUMNS = 512
 """Of 32-bit cells."""
 TARGETS = frozenset({100})
 _MOST_REGISTERS = 128

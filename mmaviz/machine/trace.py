@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from mmaviz.notation.read import Layout
 
 Space = Literal["shared", "global", "tensor"]
-TENSOR_LANES, TENSOR_COLUMNS = 128, 512
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,18 +1,14 @@
 """Runs a scene's steps on the machine."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mmaviz.analysis.findings import Finding
-from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.meaning import check
-from mmaviz.analysis.selection import read_selection
 from mmaviz.errors import Error, unknown
 from mmaviz.isa import targets
 from mmaviz.isa.form import Form
@@ -25,10 +21,10 @@ from mmaviz.scene import variables
 from mmaviz.scene.addresses import formula_keys
 from mmaviz.scene.defaults import ADDRESS_KEYS, expand
 from mmaviz.scene.runner import Runner, run_step
-from mmaviz.scene.schema import KERNEL_VIEW, LISTING_VIEW, Before, Document, SceneError, StepKeys, TileKeys, View, blame
+from mmaviz.scene.schema import Before, Document, SceneError, StepKeys, TileKeys, View, blame
 from mmaviz.scene.steps import load_runners
 from mmaviz.scene.tiles import ORDERS
-from mmaviz.words import count
+from mmaviz.scene.views import check_views
 
 if TYPE_CHECKING:
     from mmaviz.analysis.kernel.moments import Moment
@@ -124,47 +120,6 @@ def _layout_run(document: Document) -> Run:
     return Run(
         replace(document, tiles={TILE: TileKeys(), **document.tiles}, steps=steps), trace, {TILE: TILE}, None, steps
     )
-
-
-def shown_step(trace: Trace, view: View) -> int:
-    """The index of the step on view. An operand that the step lacks is looked for in its multiply."""
-    index = view.step - 1
-    if view.operand is None or view.operand in trace.steps[index].roles:
-        return index
-    if multiply := related_multiply(trace, index):
-        return trace.steps.index(multiply)
-    raise unknown(f"operand of {trace.steps[index].form.short_name}:", view.operand, trace.steps[index].roles)
-
-
-def check_views(document: Document, trace_at: Callable[[View], Trace]) -> None:
-    for view, key in product((document.view, *document.shots), () if document.listing else LISTING_VIEW):
-        if getattr(view, key) is not None:
-            raise SceneError(f"'{key}' goes only with a scene that has a 'listing'.", ("view", key))
-    for at, shot in enumerate(document.shots):
-        try:
-            check_view(shot, trace := trace_at(shot))
-            with blame("view", "operand"):
-                shown_step(trace, shot)
-        except SceneError as error:
-            raise SceneError(f"Shot {at + 1}: {error}", ("shots", at, *error.path[1:])) from None
-    check_view(document.view, trace_at(document.view))
-
-
-def check_view(view: View, trace: Trace) -> None:
-    for key in KERNEL_VIEW if trace.warp is None else ():
-        if getattr(view, key) is not None:
-            raise SceneError(f"'{key}' goes only with a scene that has a 'kernel'.", ("view", key))
-    if view.zoom or view.callouts:
-        from mmaviz.scene.spots import check_spots
-
-        with blame("view"):
-            check_spots(view, trace)
-    with blame("view", "step"):
-        if view.step > len(trace.steps):
-            raise Error(f"The view is of step {view.step}, but the scene has {count(len(trace.steps), 'step')}.")
-    with blame("view", "select"):
-        if view.select:
-            read_selection(view.select, trace)
 
 
 def _unfixed(expanded: Document, before: Before) -> Document:

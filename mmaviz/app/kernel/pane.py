@@ -34,7 +34,7 @@ from mmaviz.words import count
 _COLUMNS = {
     "Line": "Of the source, or else of the PTX",
     "Instruction": "",
-    "Excess": "Shared-memory wavefronts beyond the ideal, over the whole launch",
+    "Excess": "Shared-memory wavefronts beyond the ideal, over the whole launch. For a load or store, its conflicts",
     "Wavefronts": "Of shared memory, over the whole launch",
     "Sectors": "32-byte sectors of global memory for each request",
 }

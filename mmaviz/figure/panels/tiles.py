@@ -17,9 +17,10 @@ from mmaviz.figure.panels.matrix import (
     owner_of,
     width_wanted,
 )
+from mmaviz.isa.targets import TENSOR_COLUMNS, TENSOR_LANES
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import Matrix
-from mmaviz.machine.trace import TENSOR_COLUMNS, TENSOR_LANES, MoveStep, Step, Stored, Tile
+from mmaviz.machine.trace import MoveStep, Step, Stored, Tile
 
 _MOST_GLOBAL = 64, 192
 

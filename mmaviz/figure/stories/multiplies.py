@@ -7,11 +7,11 @@ from mmaviz.arrays import Array
 from mmaviz.figure.grid import Grid
 from mmaviz.figure.stories.parts import by_element, equal_runs, part_name, whole
 from mmaviz.figure.story import EMPTY, Story, Timing
+from mmaviz.isa.targets import TENSOR_COLUMNS
 from mmaviz.layout.formula import affine_formula
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import ByElement
 from mmaviz.machine.trace import (
-    TENSOR_COLUMNS,
     MultiplyStep,
     Trace,
 )

@@ -11,7 +11,7 @@ from mmaviz.ptx.launch import prepare
 from mmaviz.ptx.loading import Loaded, load, load_module
 from mmaviz.ptx.run import Progress, run
 from mmaviz.ptx.syntax import Module
-from mmaviz.scene.build import Run, check_views
+from mmaviz.scene.build import Run
 from mmaviz.scene.code_scenes import refuse_others, waiting, wanted_arch
 from mmaviz.scene.kept import current, keep, stamp
 from mmaviz.scene.kernels.arguments import argument_value, launch_words
@@ -19,6 +19,7 @@ from mmaviz.scene.kernels.guessing import completed
 from mmaviz.scene.kernels.kernel_run import KernelRun
 from mmaviz.scene.paths import located
 from mmaviz.scene.schema import Argument, ArgumentKeys, Document, KernelKeys, SceneError, blame
+from mmaviz.scene.views import check_views
 
 
 def _array_files(arguments: dict[str, Argument] | None) -> Iterator[Path]:

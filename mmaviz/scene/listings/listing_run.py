@@ -22,13 +22,14 @@ from mmaviz.sass.latency import LATENCY
 from mmaviz.sass.listing import Listing
 from mmaviz.sass.matrices import matrix_form
 from mmaviz.sass.timing import schedule
-from mmaviz.scene.build import Run, check_views
+from mmaviz.scene.build import Run
 from mmaviz.scene.code_scenes import refuse_others, waiting, wanted_arch
 from mmaviz.scene.kept import current, keep, stamp
 from mmaviz.scene.listings.fragments import fragments, has_fragments
 from mmaviz.scene.listings.sources import COMPILED, listing_text
 from mmaviz.scene.paths import located
 from mmaviz.scene.schema import Address, Document, ListingKeys, ListingView, StepKeys, View, blame
+from mmaviz.scene.views import check_views
 
 FOR_MATRICES = ("fragments", "targets")
 _QUICK_BYTES = 400_000

@@ -8,8 +8,9 @@ import numpy as np
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, quoted
 from mmaviz.isa.mma import Mma
+from mmaviz.isa.targets import TENSOR_COLUMNS, TENSOR_LANES
 from mmaviz.isa.tcgen05 import Tcgen05Mma
-from mmaviz.isa.tensor_memory import COLUMNS, LANES, TensorMemoryMove
+from mmaviz.isa.tensor_memory import TensorMemoryMove
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.data import Matrix
@@ -23,12 +24,15 @@ _SIDE_COLUMNS = {"sfa": 464, "sfb": 480, "metadata": 504}
 
 
 def _fetch(runner: Runner, lanes: Array, columns: Array, dtype: ElementType) -> Stored:
-    if columns.min() < 0 or columns.max() >= COLUMNS:
+    if columns.min() < 0 or columns.max() >= TENSOR_COLUMNS:
         raise Error(
-            f"Tensor memory has columns 0 to {COLUMNS - 1}, but the step needs {columns.min()} to {columns.max()}."
+
+                f"Tensor memory has columns 0 to {TENSOR_COLUMNS - 1}, but the step needs {columns.min()} to "
+                f"{columns.max()}."
+
         )
-    runner.machine.reserve("tensor", LANES * COLUMNS * 4)
-    return runner.machine.fetch("tensor", (lanes * COLUMNS + columns) * (32 // dtype.bits), dtype)
+    runner.machine.reserve("tensor", TENSOR_LANES * TENSOR_COLUMNS * 4)
+    return runner.machine.fetch("tensor", (lanes * TENSOR_COLUMNS + columns) * (32 // dtype.bits), dtype)
 
 
 def _holding(runner: Runner, place: Stored, name: str) -> Stored:
@@ -43,7 +47,7 @@ def accumulator(form: Mma, keys: StepKeys, runner: Runner) -> tuple[Stored, Stor
     lanes, columns = np.moveaxis(cast(Tcgen05Mma, form).accumulator_places, -1, 0)
     with blame("..", "column"):
         if not isinstance(first := keys.column or 0, int) or abs(first) > 1 << 30:
-            raise Error(f"The column of tensor memory is a number from 0 to {COLUMNS - 1}, not {quoted(first)}.")
+            raise Error(f"The column of tensor memory is a number from 0 to {TENSOR_COLUMNS - 1}, not {quoted(first)}.")
         place = replace(_fetch(runner, lanes, columns + first, form.d), lanes=lanes)
     if is_zero(keys.c):
         zeros = runner.zeros("C", (form.m, form.n), form.d)
@@ -73,10 +77,10 @@ def _(form: TensorMemoryMove, keys: StepKeys, runner: Runner) -> Registers | Non
     operand, (lane, column) = form.operands[form.role], keys.at or (0, 0)
     lanes, columns = np.indices(operand.fragment.shape)
     with blame("at"):
-        if not 0 <= lane < LANES or lane % len(lanes):
+        if not 0 <= lane < TENSOR_LANES or lane % len(lanes):
             raise Error(
                 f"{form.short_name} starts at a multiple of {len(lanes)} below "
-                f"lane {LANES} of tensor memory, not at {lane}."
+                f"lane {TENSOR_LANES} of tensor memory, not at {lane}."
             )
         place = _fetch(runner, lanes + lane, columns + column, operand.dtype)
     facts = (
