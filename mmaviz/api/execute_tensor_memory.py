@@ -27,10 +27,8 @@ def tensor_of(given: dict[str, object]) -> Array:
     tensor = check.raw("tensor", given["tensor"], 32)
     if tensor.ndim < 2 or tensor.shape[-2] != TENSOR_LANES or tensor.shape[-1] > TENSOR_COLUMNS:
         raise Error(
-
-                f"tensor must have the shape [..., {TENSOR_LANES}, up to {TENSOR_COLUMNS}] (lane, column), not "
-                f"{list(tensor.shape)}."
-
+            f"tensor must have the shape [..., {TENSOR_LANES}, up to {TENSOR_COLUMNS}] (lane, column), not "
+            f"{list(tensor.shape)}."
         )
     return tensor
 

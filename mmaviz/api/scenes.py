@@ -88,7 +88,7 @@ class Scene:
 
     def fixed(self, fix: "Fix", compare: bool = False) -> "Scene":
         """The scene with one of its `fixes` applied; with `compare`, beside the scene as it was."""
-        from mmaviz.scene.fixing import with_fix, with_fix_compared
+        from mmaviz.scene.edits import with_fix, with_fix_compared
 
         run = self._opened.run
         if run.kernel:

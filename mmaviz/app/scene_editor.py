@@ -1,10 +1,10 @@
-"""The scene as text, under the picture. It runs as it is typed."""
+"""The scene as text, beside the picture. It runs as it is typed."""
 
 import re
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QSignalBlocker, QTimer
 from PySide6.QtGui import QColor, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
@@ -45,18 +45,16 @@ class SceneEditor(QWidget):
         self.text.setAccessibleName("The scene as text")
         self.add = style.choice("Add a step after the last", {title: title for title in NEXT_STEPS})
         self.add.setPlaceholderText("Add a step…")
-        self.add.setFixedWidth(190)
+        self.add.setCurrentIndex(-1)
         self.close_button = style.button("Hide", "Hide the text (Ctrl+U)")
-        note = style.label('Runs as you type. Registers go in any order: a: ["fa[1]", "fa[0]"]', "note", 11)
+        note = style.label('It runs as you type. Registers go in any order: a: ["fa[1]", "fa[0]"]', "note", 11)
         note.setWordWrap(True)
-        note.setFixedWidth(190)
-        tools = style.strip("", self.add, self.close_button, note, vertical=True, spacing=5)
-        style.boxed(self, self.text, 1, tools, margins=(12, 0, 12, 6)).setAlignment(tools, Qt.AlignmentFlag.AlignTop)
+        tools = style.strip("", self.add, 1, self.close_button, spacing=5)
+        style.boxed(self, tools, self.text, 1, note, margins=(12, 4, 4, 6), vertical=True, spacing=5)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.apply)
         self.text.textChanged.connect(self._pause.start)
         self.add.activated.connect(self._add_step)
-        self.close_button.clicked.connect(self.hide)
 
     @property
     def _folder(self) -> Path:
@@ -64,7 +62,6 @@ class SceneEditor(QWidget):
 
     def refresh(self, theme: Theme) -> None:
         self.theme, session = theme, self.session
-        self.setFixedHeight(max(130, self.window().height() // 4))
         if (document := replace(session.document, view=View())) != self._shown:
             self._shown, self._view = document, session.saved.view if session.opened.original else View()
             self._write(replace(with_steps_written(document, session.run), view=self._view), session.opened.original)

@@ -32,7 +32,8 @@ class SidePanel(QWidget):
     def refresh(self, move: Step, theme: Theme) -> None:
         """`move` is the step whose banks to chart, if it has any."""
         session = self.session
-        multiply = session.step if isinstance(session.step, MultiplyStep) else None
+        # A listing has no values to round.
+        multiply = session.step if isinstance(session.step, MultiplyStep) and not session.document.listing else None
         has_banks = not multiply and not session.run.before
         self.bank_chart.show_access(move.access if has_banks and isinstance(move, MoveStep) else None, theme)
         self.error_chart.show_step(multiply, theme)

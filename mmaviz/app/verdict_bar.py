@@ -13,12 +13,13 @@ from mmaviz.analysis.verdict import Verdict
 from mmaviz.app import style
 from mmaviz.app.background import Background
 from mmaviz.app.guard import guarded
+from mmaviz.app.search import SearchBox
 from mmaviz.app.session import Session
 from mmaviz.figure.run_verdict import run_verdict
 from mmaviz.figure.theme import Theme, blend, css
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
 from mmaviz.scene.build import Run
-from mmaviz.scene.fixing import with_fix_compared
+from mmaviz.scene.edits import with_fix_compared
 from mmaviz.scene.schema import Document
 from mmaviz.words import count
 
@@ -117,7 +118,8 @@ class VerdictBar(QWidget):
         self.text.setToolTip(html)
 
     def _is_typing(self) -> bool:
-        return isinstance(self.window().focusWidget(), QLineEdit | QPlainTextEdit) or self.session.document.is_of_code
+        field = self.window().focusWidget()
+        return isinstance(field, QLineEdit | QPlainTextEdit) and not isinstance(field, SearchBox)
 
     def _fit(self, least: int) -> None:
         """Grows rather than cut a verdict off. It does not shrink under typing, so that the picture holds still."""

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from mmaviz.app.requests import Requests
     from mmaviz.app.scene_editor import SceneEditor
 
-_TITLE_BAR = 36
+_TITLE_BAR, _WIDE = 36, 1700
 _MENUS = "File", "Edit", "View", "Play", "Kernel", "Gallery", "Help"
 
 
@@ -140,8 +140,7 @@ class Window(QMainWindow):
             self.side.refresh(target[1] if target else session.step, self.theme)
         self._refresh_code()
         if not self.player.playing:
-            if self.editor and self.editor.isVisible():
-                self.editor.refresh(self.theme)
+            self._refresh_editor()
             self._show_title()
         if self.finished:
             self.side.inspector.refresh(self.canvas.hover, self.theme)
@@ -163,6 +162,13 @@ class Window(QMainWindow):
             if parts:
                 parts.refresh()
 
+    def _refresh_editor(self) -> None:
+        if self.editor and self.editor.isVisible():
+            if self.session.document.is_of_code:
+                self.toggle_editor()
+            else:
+                self.editor.refresh(self.theme)
+
     def _show_title(self) -> None:
         session = self.session
         path, document = session.opened.path, session.document
@@ -177,15 +183,20 @@ class Window(QMainWindow):
             session.restyle("explanation", explain=not session.view.explain)
 
     def toggle_editor(self) -> None:
-        if self.editor is None:
+        """In a narrow window it takes the side panel's room."""
+        is_wanted = not (self.session.document.is_of_code or (self.editor and self.editor.isVisible()))
+        if self.editor is None and is_wanted:
             from mmaviz.app.scene_editor import SceneEditor
 
             self.editor = SceneEditor(self.session, self.theme)
-            self.editor.hide()
-            style.layout_around(self.split).addWidget(self.editor)
-        self.editor.setVisible(not self.editor.isVisible())
+            self.editor.close_button.clicked.connect(self.toggle_editor)
+            self.add_pane(self.editor, 0.32)
+        elif self.editor is None or self.editor.isVisible() == is_wanted:
+            return
+        self.editor.setVisible(is_wanted)
+        self.side.setVisible(not is_wanted or self.width() >= _WIDE)
+        (self.editor.text if is_wanted else self.canvas).setFocus()
         self.refresh()
-        (self.editor.text if self.editor.isVisible() else self.canvas).setFocus()
 
     def escape(self) -> None:
         self.canvas.setFocus()

@@ -11,6 +11,8 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import CopyStep, LaneStep, LayoutStep, ListingStep, MoveStep, MultiplyStep, Step
 
 _WIDEST = 1500
+_MOST_SHRINKING = 1.35
+"""Past it no label would be left, so a multiply shows its tiles alone."""
 _WIDEST_LEGIBLE = 1750
 """Of the cells of a picture that is scaled down to the widest page."""
 
@@ -57,7 +59,9 @@ def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], 
     columns = [product.multiply_panel(context, step, min(room, 900))] if "tiles" in shown else []
     if "registers" in shown:
         left = max(300, min(800, _WIDEST_LEGIBLE - sum(column.width for column in columns)))
-        columns.insert(0, registers.registers_panel(context, step, {role: role for role in step.registers}, left))
+        held = registers.registers_panel(context, step, {role: role for role in step.registers}, left)
+        if not columns or held.width + columns[0].width <= room * _MOST_SHRINKING:
+            columns.insert(0, held)
     if "memory" in shown and (loads := feeding_loads(context.cells.trace, index)):
         origin = memory.memory_panel(context, loads)
         if not columns or origin.width + sum(column.width + PANEL_GAP for column in columns) <= room:

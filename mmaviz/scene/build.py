@@ -129,7 +129,8 @@ def _unfixed(expanded: Document, before: Before) -> Document:
     for number, formula in before.formulas:
         if not 1 <= number <= len(steps):
             raise Error(f"there is no step {number}.")
-        steps[number - 1] = replace(steps[number - 1], **{formula_keys(steps[number - 1])[0]: formula})
+        step = steps[number - 1]
+        steps[number - 1] = replace(step, **{"swizzle" if step.box else formula_keys(step)[0]: formula})
     tile = replace(expanded.tiles[before.tile], layout=before.layout, xor=before.xor)
     return replace(
         expanded, tiles={**expanded.tiles, before.tile: tile}, steps=tuple(steps), compare=None, view=View(), shots=()

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mmaviz.analysis.fixes import Fix, moves_of
+from mmaviz.analysis.fixes import Fix, moves_of, users_of
 from mmaviz.errors import Error
 from mmaviz.layout.swizzle import NO_SWIZZLE, XorSwizzle
 from mmaviz.layout.tile import TileLayout
@@ -106,12 +106,18 @@ def with_fix(document: Document, run: Run, fix: Fix) -> Document:
             formula, names = expression(getattr(run.written[at], given[0]))
             text = fix.rewrite(formula, None if names else values[: step.access.form.suppliers], unit)
             document = with_formulas(document, at, **{given[0]: text})
+    for at in _tensor_copies(run, fix):
+        document = with_step(document, run, at, swizzle=fix.hardware_width)
     own = document.tiles.get(name, TileKeys())
     guessed = document.instruction is not None and own.shape is None and own.layout is None
     document = _without_before(document)
     if guessed and _guesses(document, fix):
         return document
     return with_tile(document, name, **layout_keys(fix.layout), guessed=guessed)
+
+
+def _tensor_copies(run: Run, fix: Fix) -> list[int]:
+    return [at for at in users_of(run.trace, fix.tile) if run.written[at].box]
 
 
 def _guesses(document: Document, fix: Fix) -> bool:
@@ -136,5 +142,6 @@ def with_fix_compared(document: Document, run: Run, fix: Fix) -> Document:
         for at in moves_of(run.trace, fix.tile)
         if len(given := formula_keys(run.written[at])) == 1
     )
-    before = Before(tile=fix.tile.name, formulas=formulas, **layout_keys(fix.tile.layout))
+    formulas += tuple((at + 1, run.written[at].swizzle or 0) for at in _tensor_copies(run, fix))
+    before = Before(tile=fix.tile.name, formulas=formulas, **layout_keys(fix.old))
     return replace(with_fix(document, run, fix), compare=Comparison(before=before))

@@ -1,4 +1,4 @@
-"""Offers a scene its fixes, having run each, and applies one."""
+"""Offers a scene its fixes, having run each."""
 
 from dataclasses import replace as replace_field
 
@@ -6,13 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from mmaviz.analysis.fix_search import find_fixes
-from mmaviz.analysis.fixes import Fix, Ranking, accesses_of, batched, has_conflicts, total_cost, users_of
+from mmaviz.analysis.fixes import Fix, Ranking, accesses_of, batched, has_conflicts, total_cost
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.layout.tile import TableLayout
 from mmaviz.machine.trace import MoveStep, Tile, Trace
-from mmaviz.scene import edits
 from mmaviz.scene.build import Run, build
+from mmaviz.scene.edits import with_fix
 from mmaviz.scene.schema import Document
 
 
@@ -28,8 +28,8 @@ def tile_to_fix(run: Run, step: int | None) -> Tile | None:
 
 def scene_fixes(document: Document, run: Run, tile: Tile) -> Ranking:
     """Those under which the whole scene still runs, moves the same elements and costs what was counted."""
+    from mmaviz.analysis.fix_limits import limits_of
     from mmaviz.notation.strides import tile_of
-    from mmaviz.scene.fix_limits import limits_of
 
     accesses = accesses_of(run.trace, tile)
     wavefronts, ideal = total_cost(batched(accesses))
@@ -66,20 +66,3 @@ def _fault(document: Document, run: Run, fix: Fix) -> str | None:
 def _moved(trace: Trace) -> list[Array]:
     held = [each.elements for step in trace.steps for each in step.registers.values()]
     return held + [each.elements for step in trace.steps for each in step.stored.values()]
-
-
-def with_fix(document: Document, run: Run, fix: Fix) -> Document:
-    """The tile relocated, with its formulas and its tensor maps following."""
-    document = edits.with_fix(document, run, fix)
-    for at in _tensor_copies(run, fix.tile):
-        document = edits.with_step(document, run, at, swizzle=fix.hardware_width)
-    return document
-
-
-def with_fix_compared(document: Document, run: Run, fix: Fix) -> Document:
-    """A comparison has no place for the swizzle that a tensor map had, so such a scene is shown alone."""
-    return (with_fix if _tensor_copies(run, fix.tile) else edits.with_fix_compared)(document, run, fix)
-
-
-def _tensor_copies(run: Run, tile: Tile) -> list[int]:
-    return [at for at in users_of(run.trace, tile) if run.written[at].box]

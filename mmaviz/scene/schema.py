@@ -142,7 +142,7 @@ class Before(_Keys, frozen=True, kw_only=True):
     layout: str
     xor: Annotated[tuple[tuple[int, int], ...], Meta(max_length=30)] | None = None
     formulas: Annotated[tuple[tuple[int, Formula], ...], Meta(max_length=MAX_STEPS)] = ()
-    """The `index` or `address` of steps, which count from 1."""
+    """The `index`, `address` or `swizzle` of steps, which count from 1."""
 
 
 class Comparison(_Keys, frozen=True, kw_only=True):

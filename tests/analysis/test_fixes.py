@@ -14,8 +14,9 @@ from mmaviz.layout.tile import TileLayout
 from mmaviz.machine.banks import Access
 from mmaviz.machine.trace import Tile
 from mmaviz.scene.build import build
+from mmaviz.scene.edits import with_fix
 from mmaviz.scene.fixed_code import fixed_code
-from mmaviz.scene.fixing import scene_fixes, with_fix
+from mmaviz.scene.fixing import scene_fixes
 from tests.scenes import document_of, names
 
 # Instruction, element type, bytes of an element, elements of a vector.
@@ -205,7 +206,10 @@ def test_a_tile_that_tma_writes_gets_the_swizzle_of_its_rows(width, dtype, size,
     [fix] = scene.fixes()
     assert fix.wavefronts == 4
     assert assert_same_loads(scene, fix, size)["steps"][0]["swizzle"] == width
-    assert not scene.fixed(fix, compare=True).fixes()
+    run = build(document_of(scene.fixed(fix, compare=True).keys()))
+    after, before = (each.trace.steps[1] for each in (run, run.other))
+    assert before.access.wavefronts == width // 4
+    assert names(run.trace, after.held.elements) == names(run.other.trace, before.held.elements)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
-from mmaviz.analysis.fix_search import find_fixes
+from mmaviz.analysis.fix_limits import limit_of
+from mmaviz.analysis.fix_search import Limit, find_fixes
 from mmaviz.analysis.fixes import Fix, Ranking, cute_layout, describe_mode
 from mmaviz.analysis.kernel.block_run import BlockRun
 from mmaviz.analysis.kernel.shared_tiles import Content, accesses
@@ -18,7 +19,7 @@ _SAMPLED = 24
 
 def tile_fixes(run: BlockRun, content: Content) -> Ranking:
     """Their wavefronts are those of the block's loads and stores of the tile. A cp.async only has to stay whole."""
-    tile, forms = run.tiles.tile(content), {run.op(step).form for step, _ in content.uses}
+    tile = run.tiles.tile(content)
     tables: dict[tuple[SharedMove, bool], list[Array]] = {}
     for step, stretch in content.uses:
         for form, addresses, used in accesses(run.op(step), stretch):
@@ -39,20 +40,19 @@ def tile_fixes(run: BlockRun, content: Content) -> Ranking:
     if before == ideal:
         return Ranking()
     sample = [each for (form, _), (rows, _) in groups.items() for each in _sample(form, rows, _SAMPLED // len(groups))]
-    found = find_fixes(tile, sample, run.launch.arch)
+    found = find_fixes(tile, sample, run.launch.arch, _limits(run, content))
     fixes = [replace(fix, wavefronts=int(costs(fix)[0]), before=before, ideal=ideal) for fix in found.fixes]
     fixes = [fix for fix in fixes if fix.wavefronts < before]
-    needs = ""
-    if any(isinstance(form, WmmaMove) for form in forms):
-        fixes = [fix for fix in fixes if fix.padding and not fix.padding * tile.dtype.bits % 128]
-        needs = "wmma can follow only a padding"
-    elif not all(isinstance(form, SharedMove | AsyncCopy) for form in forms) and any(
-        run.op(step).kind in ("copy", "multiply") and not isinstance(run.op(step).form, AsyncCopy)
-        for step, _ in content.uses
-    ):
-        fixes, needs = [fix for fix in fixes if fix.hardware_width], "TMA and wgmma can follow only their own swizzles"
-    note = found.note if fixes or not needs else f"No fix is offered: {needs}."
-    return Ranking(tuple(sorted(fixes, key=lambda fix: fix.wavefronts)), note)
+    return Ranking(tuple(sorted(fixes, key=lambda fix: fix.wavefronts)), found.note)
+
+
+def _limits(run: BlockRun, content: Content) -> list[Limit]:
+    users = {run.op(step).form: run.op(step).kind for step, _ in content.uses}
+    return [
+        limit_of(form, form.short_name if form else "a bulk copy")
+        for form, kind in users.items()
+        if kind in ("copy", "multiply") or isinstance(form, WmmaMove)
+    ]
 
 
 def _sample(form: SharedMove, rows: Array, most: int) -> list[Access]:

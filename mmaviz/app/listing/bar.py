@@ -23,6 +23,7 @@ VIEWS: dict[ListingView, tuple[str, str]] = {
     "targets": ("PTX and targets", "Of a matrix instruction: its PTX, and what that becomes on each target"),
     "bandwidth": ("Operand bandwidth", "Patterns of FMAs on GF104 and on Hopper"),
 }
+TIMED = ("waits", "banks", "timeline")
 
 
 class ListingBar(QWidget):
@@ -82,6 +83,7 @@ class ListingBar(QWidget):
                     for at, each in enumerate(functions, 1)
                 ]
             )
+        self.latency.setVisible(show in TIMED)
         self.functions.setVisible(len(functions) > 1)
         self.functions.setCurrentIndex(listing.number(shown.instruction.function) - 1)
         self._offers_bandwidth |= show == "bandwidth"

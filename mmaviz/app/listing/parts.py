@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from mmaviz.analysis.listing.shown import address
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app import style
-from mmaviz.app.listing.bar import ListingBar
+from mmaviz.app.listing.bar import TIMED, ListingBar
 from mmaviz.app.listing.chart import IssueChart
 from mmaviz.app.listing.pane import ListingPane
 from mmaviz.app.listing.reader import Reader
@@ -44,7 +44,7 @@ class ListingParts(QObject):
             part.setVisible(session.document.listing is not None)
         self.bar.refresh()
         self.pane.show_listing(shown, theme)
-        is_timed = bool(listing and listing.showing(session.view) in ("waits", "banks", "timeline"))
+        is_timed = bool(listing and listing.showing(session.view) in TIMED)
         self.chart.setVisible(is_timed)
         if listing and shown and is_timed:
             self.chart.show_issues(listing.issues(session.view), shown.instruction, theme)

@@ -26,10 +26,8 @@ _SIDE_COLUMNS = {"sfa": 464, "sfb": 480, "metadata": 504}
 def _fetch(runner: Runner, lanes: Array, columns: Array, dtype: ElementType) -> Stored:
     if columns.min() < 0 or columns.max() >= TENSOR_COLUMNS:
         raise Error(
-
-                f"Tensor memory has columns 0 to {TENSOR_COLUMNS - 1}, but the step needs {columns.min()} to "
-                f"{columns.max()}."
-
+            f"Tensor memory has columns 0 to {TENSOR_COLUMNS - 1}, but the step needs {columns.min()} to "
+            f"{columns.max()}."
         )
     runner.machine.reserve("tensor", TENSOR_LANES * TENSOR_COLUMNS * 4)
     return runner.machine.fetch("tensor", (lanes * TENSOR_COLUMNS + columns) * (32 // dtype.bits), dtype)

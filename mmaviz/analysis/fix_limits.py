@@ -7,6 +7,7 @@ from mmaviz.analysis.fixes import Fix, users_of
 from mmaviz.errors import Error
 from mmaviz.isa.copies import AsyncCopy, TensorCopy
 from mmaviz.isa.descriptor import PIECE
+from mmaviz.isa.form import Form
 from mmaviz.isa.wmma import WmmaMove
 from mmaviz.machine.trace import Tile, Trace
 
@@ -16,16 +17,20 @@ def limits_of(trace: Trace, tile: Tile) -> list[Limit]:
     limits = []
     for at, step in users_of(trace, tile).items():
         name = f"step {at + 1}, {step.form.short_name},"
-        match step.form:
-            case AsyncCopy(width=width):
-                limits.append(Limit(partial(_keeps_whole, width), f"{name} copies whole {width}-byte pieces", width))
-            case WmmaMove():
-                limits.append(Limit(_is_stride, f"{name} takes only a stride, in multiples of {PIECE} bytes"))
-            case TensorCopy():
-                limits.append(Limit(_is_mode, f"{name} has no padding, and swizzles only rows of 32, 64 or 128 bytes"))
-            case _:
-                raise Error(f"No fix is searched for: {name} finds tile {tile.name} through a descriptor.")
+        if not isinstance(step.form, AsyncCopy | WmmaMove | TensorCopy):
+            raise Error(f"No fix is searched for: {name} finds tile {tile.name} through a descriptor.")
+        limits.append(limit_of(step.form, name))
     return limits
+
+
+def limit_of(form: Form | None, name: str) -> Limit:
+    """Of cp.async, of wmma, or else of TMA or a descriptor."""
+    match form:
+        case AsyncCopy(width=width):
+            return Limit(partial(_keeps_whole, width), f"{name} copies whole {width}-byte pieces", width)
+        case WmmaMove():
+            return Limit(_is_stride, f"{name} takes only a stride, in multiples of {PIECE} bytes")
+    return Limit(_is_mode, f"{name} has no padding, and swizzles only rows of 32, 64 or 128 bytes")
 
 
 def _keeps_whole(width: int, fix: Fix) -> bool:
