@@ -69,6 +69,8 @@ class SearchBox(style.Field):
 
     def _submit(self, text: str) -> None:
         if popup := self.suggester.popup():
+            # A late focus event of the popup's would otherwise take the focus back from the picture.
+            popup.setFocusProxy(None)  # type: ignore[arg-type]
             popup.hide()
         self.submitted.emit(text)
 
