@@ -12,7 +12,7 @@ run: qt-libraries .venv/installed
 	$(BIN)/mmaviz $(ARGS)
 
 test: test-setup
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto $(ARGS)
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ from mmaviz.app.guard import guarded
 from mmaviz.figure.theme import Theme, blend
 from mmaviz.render.fonts import qt_font
 
-_LINE = 16
+LINE_HEIGHT = 16
 _LONGEST = 400
 
 
@@ -32,12 +32,12 @@ class CodeView(QAbstractScrollArea):
         self._font = qt_font(11, False, True)
         self._advance = QFontMetricsF(self._font).horizontalAdvance("0")
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setMinimumHeight(3 * _LINE)
+        self.setMinimumHeight(3 * LINE_HEIGHT)
         style.described(self, name, help_text)
 
     @property
     def _rows(self) -> int:
-        return max(1, self.viewport().height() // _LINE)
+        return max(1, self.viewport().height() // LINE_HEIGHT)
 
     @property
     def _gutter(self) -> float:
@@ -61,9 +61,6 @@ class CodeView(QAbstractScrollArea):
         text = "".join(self.lines[self.cursor_line - 1 : self.cursor_line])[:_LONGEST].expandtabs(2).rstrip()
         excess = len(text) - int((self.viewport().width() - self._gutter) / self._advance)
         self.horizontalScrollBar().setValue(max(0, min(excess, len(text) - len(text.lstrip()) - 4)))
-
-    def line_centre(self, line: int) -> QPointF:
-        return QPointF(self._gutter + 20, (line - 0.5 - self.verticalScrollBar().value()) * _LINE)
 
     def _reveal(self) -> None:
         bar = self.verticalScrollBar()
@@ -92,17 +89,17 @@ class CodeView(QAbstractScrollArea):
             painter.fillRect(self.viewport().rect(), QColor(theme.paper))
             painter.setFont(self._font)
             for row, text in enumerate(self.lines[first : first + self._rows + 1]):
-                line, top = first + row + 1, row * _LINE
+                line, top = first + row + 1, row * LINE_HEIGHT
                 if line == self.current or self.is_related(line):
                     strength = 0.8 if line == self.current else 0.94
                     painter.fillRect(
-                        QRectF(0, top, width, _LINE), QColor(int(blend(theme.accent, theme.paper, strength)))
+                        QRectF(0, top, width, LINE_HEIGHT), QColor(int(blend(theme.accent, theme.paper, strength)))
                     )
                 if line in self.marks:
-                    painter.fillRect(QRectF(0, top, 3, _LINE), QColor(self.marks[line]))
+                    painter.fillRect(QRectF(0, top, 3, LINE_HEIGHT), QColor(self.marks[line]))
                 if line == self.cursor_line != self.current and self.hasFocus():
                     painter.setPen(QColor(theme.accent))
-                    painter.drawRect(QRectF(0, top, width - 1, _LINE - 1))
+                    painter.drawRect(QRectF(0, top, width - 1, LINE_HEIGHT - 1))
                 text = text[:_LONGEST].replace(" \t", " ").expandtabs(2)
                 code = len(text.partition("//")[0]) * (not text.lstrip().startswith(".loc"))
                 painter.setPen(QColor(self.marks.get(line, theme.muted)))
@@ -116,7 +113,7 @@ class CodeView(QAbstractScrollArea):
                     )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        line = self.verticalScrollBar().value() + int(event.position().y() // _LINE) + 1
+        line = self.verticalScrollBar().value() + int(event.position().y() // LINE_HEIGHT) + 1
         if line <= len(self.lines):
             self.cursor_line = line
             self.chosen.emit(line)

@@ -26,8 +26,8 @@ class Session(QObject):
     changed = Signal()
     shot_shown = Signal()
 
-    def __init__(self, opened: Opened) -> None:
-        super().__init__()
+    def __init__(self, opened: Opened, parent: QObject) -> None:
+        super().__init__(parent)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
         self.opened, self.saved = _at_start(opened), opened.document

@@ -47,7 +47,7 @@ class Window(QMainWindow):
         self.settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "mmaviz", "window")
         self.theme_choice = stored if (stored := str(self.settings.value("theme"))) in THEMES else "system"
         self._dress()  # before there are widgets, so that none is styled twice
-        self.session = session = Session(opened)
+        self.session = session = Session(opened, self)
         self.player, self.documents = Player(session), Documents(self, session, self.settings)
         self._last_fault = ""
         self.finished = False

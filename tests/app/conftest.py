@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit
 
+from mmaviz.app.code_view import LINE_HEIGHT
 from mmaviz.app.window import Window
 from mmaviz.scene.opening import open_target
 
@@ -132,6 +133,11 @@ class User:
 
     def cell(self, place, row, column):
         return QPoint(*self.cells(place)[row, column].tolist())
+
+    def line(self, code, number):
+        return QPoint(
+            code.viewport().width() // 2, int((number - 0.5 - code.verticalScrollBar().value()) * LINE_HEIGHT)
+        )
 
     def picture(self):
         return self.canvas.grab().toImage()

@@ -8,6 +8,7 @@ NAMES = [figure.partition(";")[0] for figure in PROFILER_FIGURES.values() if fig
 
 
 def test_a_metric_wraps_only_between_its_words(user):
+    assert "l1tex" in user.inspector
     block, ends = user.window.side.inspector.document().begin(), []
     while block.isValid():
         if "l1tex" in block.text():
@@ -19,6 +20,7 @@ def test_a_metric_wraps_only_between_its_words(user):
 
 
 def test_a_metric_is_copied_whole(user):
+    assert "l1tex" in user.inspector
     user.window.side.inspector.selectAll()
     user.window.side.inspector.copy()
     assert len(NAMES) == 2

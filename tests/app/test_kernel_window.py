@@ -59,10 +59,10 @@ def test_keys_step_by_instruction_line_mma_and_conflict(gemm):
 def test_a_click_runs_to_a_line_or_says_why_not(gemm):
     source = gemm.window.kernel.pane.source
     for wanted, said in ((38, "nothing on line 38"), (36, "nothing on line 36")):
-        gemm.click(source.viewport(), source.line_centre(wanted).toPoint())
+        gemm.click(source.viewport(), gemm.line(source, wanted))
         assert said in gemm.verdict
     first = settle(gemm).index
-    gemm.click(source.viewport(), source.line_centre(37).toPoint())
+    gemm.click(source.viewport(), gemm.line(source, 37))
     assert (line(gemm), settle(gemm).index > first) == (37, True)
 
 

@@ -26,7 +26,7 @@ def tab(user, text):
 
 
 def line(user, wanted):
-    return user.window.listing.pane.line_centre(wanted // 16 + 1).toPoint()
+    return user.line(user.window.listing.pane, wanted // 16 + 1)
 
 
 def test_it_opens_with_the_verdict_and_the_decoded_line(loads):

@@ -8,6 +8,7 @@ import pytest
 
 from mmaviz.notation.triton import read_triton, write_triton
 
+pytest.importorskip("triton", minversion="3.9")
 native = pytest.importorskip("triton._C.libtriton")
 gl = pytest.importorskip("triton.experimental.gluon.language")
 
