@@ -14,7 +14,7 @@ PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def everywhere(language):
@@ -59,15 +59,15 @@ def test_commands_print_what_is_shown(cli, tmp_path, text):
 
 @pytest.mark.parametrize("code", everywhere("cpp"))
 def test_pasted_code(code):
-    """Its rows are 80 bytes apart, so eight of them cover the 32 banks."""
+    """Its rows are 80 bytes apart, so eight of them cover the 32 banks. k takes two values."""
     assert mmaviz.Scene(instruction="ldmatrix.x4", index=code).fixes() == []
-    assert mmaviz.Scene(instruction="ldmatrix.x4", index=code.replace("BK + 8", "BK")).fixes()[0].before == 16
+    assert mmaviz.Scene(instruction="ldmatrix.x4", index=code.replace("BK + 8", "BK")).fixes()[0].before == 2 * 16
 
 
 def test_doc_build_commands(cli, tmp_path):
     (tmp_path / "scenes").mkdir()
     mmaviz.Scene(instruction="movmatrix").save("scenes/one.yaml")
-    for line in blocks(DOCS / "doc-builds.md", "sh")[0].splitlines():
+    for line in blocks("doc-builds.md", "sh")[0].splitlines():
         assert cli(*shlex.split(line)[1:]).status == 0
 
 
@@ -81,7 +81,7 @@ def test_scenes(cli, tmp_path, text):
 
 
 def test_tutorial_prints_its_first_scene():
-    assert blocks(DOCS / "tutorial.md", "yaml") == [(DOCS / "tutorial" / "plain.yaml").read_text("utf-8")]
+    assert blocks("tutorial.md", "yaml") == [(DOCS / "tutorial" / "plain.yaml").read_text("utf-8")]
 
 
 def test_tutorial_mismatch_is_cured_as_it_says(cli, tmp_path):

@@ -4,10 +4,10 @@ set -eu
 
 folder=$1
 shift
-[ $# -gt 0 ] || set -- python3 python3.14 python3.13 python3.12 python3.11 python
+[ $# -gt 0 ] || set -- python3 python3.15 python
 
 for python in "$@"; do
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null || continue
     # Debian and Ubuntu ship Python without the part that puts pip into a new environment.
     if ! "$python" -c 'import ensurepip' 2>/dev/null; then
         package=$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')
@@ -17,5 +17,5 @@ for python in "$@"; do
     exec "$python" -m venv "$folder"
 done
 
-echo "mmaviz needs Python 3.11 or newer. Install it, or name it: make PYTHON=/path/to/python3" >&2
+echo "mmaviz needs Python 3.15 or newer. Install it, or name it: make PYTHON=/path/to/python3" >&2
 exit 1

@@ -8,6 +8,7 @@ from mmaviz.isa.form import Form
 from mmaviz.isa.moves import SharedMove
 from mmaviz.isa.spelling import resolve
 from mmaviz.isa.targets import read_arch
+from mmaviz.scene.declarations import completed, declared
 from mmaviz.scene.schema import Document, SceneError, StepKeys, TileKeys, blame
 from mmaviz.scene.steps import load_runners
 
@@ -29,7 +30,7 @@ def expand(document: Document) -> Document:
                 "'block' goes with 'instruction'. Where the scene has 'steps', they take 'warps'.", ("block",)
             )
         _refuse_address_keys(document, "goes on a tile or a step where the scene has 'steps'")
-        return document
+        return _with_declarations(document)
     with blame("arch"):
         wanted = None if document.arch is None else read_arch(document.arch)
     with blame("instruction"):
@@ -37,6 +38,7 @@ def expand(document: Document) -> Document:
     if not isinstance(form, SharedMove):
         _refuse_address_keys(document, f"does not apply to {form.short_name}, which takes no address")
     load_runners(form)
+    document = replace(document, dtype=document.dtype or declared(document).get("dtype"))
     if document.block:
         from mmaviz.scene.steps.block import block_chain
 
@@ -49,7 +51,7 @@ def expand(document: Document) -> Document:
                 f"The chain around {form.short_name} has only the tiles {', '.join(tiles)}.", ("tiles", name)
             )
         tiles[name] = replace(tiles[name], **{key: value for key, value in asdict(given).items() if value is not None})
-    return Document(
+    written = Document(
         format=document.format,
         title=document.title,
         arch=f"sm_{arch}",
@@ -60,6 +62,16 @@ def expand(document: Document) -> Document:
         view=document.view,
         shots=document.shots,
     )
+    return _with_declarations(written)
+
+
+def _with_declarations(document: Document) -> Document:
+    tiles = dict(document.tiles)
+    for at, keys in enumerate(document.steps):
+        if keys.tile in tiles:
+            with blame("steps", at):
+                tiles[keys.tile] = completed(tiles[keys.tile], keys)
+    return replace(document, tiles=tiles)
 
 
 def _refuse_address_keys(document: Document, why: str) -> None:

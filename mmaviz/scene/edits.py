@@ -14,6 +14,7 @@ from mmaviz.machine.trace import MultiplyStep
 from mmaviz.notation.cute import write_tile_layout
 from mmaviz.scene.addresses import formula_keys, formula_values
 from mmaviz.scene.build import Run, build
+from mmaviz.scene.declarations import declared
 from mmaviz.scene.schema import Before, Comparison, Document, TileKeys
 from mmaviz.scene.variables import expression
 
@@ -95,6 +96,17 @@ def with_dtype(document: Document, name: str, dtype: str) -> Document:
     return with_tile(document, name, dtype=dtype)
 
 
+def with_declarations(document: Document, run: Run, at: int) -> Document:
+    """What a step's code declares, as keys, so that a plain formula can take the code's place."""
+    keys, name = run.written[at], run.written[at].tile or ""
+    found, tile = declared(keys), run.expanded.tiles[name]
+    if "dtype" in found and found["dtype"] == tile.dtype:
+        document = with_dtype(document, name, found["dtype"])
+    if "layout" in found and found["layout"] == tile.layout:
+        document = with_tile(document, name, layout=tile.layout)
+    return replace(document, variables=run.expanded.variables)
+
+
 def with_fix(document: Document, run: Run, fix: Fix) -> Document:
     """Relocate the tile, and have every step that reads or writes it follow."""
     name = fix.tile.name
@@ -105,7 +117,7 @@ def with_fix(document: Document, run: Run, fix: Fix) -> Document:
             unit = fix.tile.dtype.bits if given == ("index",) else 8
             formula, names = expression(getattr(run.written[at], given[0]))
             text = fix.rewrite(formula, None if names else values[: step.access.form.suppliers], unit)
-            document = with_formulas(document, at, **{given[0]: text})
+            document = with_formulas(with_declarations(document, run, at), at, **{given[0]: text})
     for at in _tensor_copies(run, fix):
         document = with_step(document, run, at, swizzle=fix.hardware_width)
     own = document.tiles.get(name, TileKeys())

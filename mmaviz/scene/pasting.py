@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from mmaviz.errors import Error
 from mmaviz.notation.c_index import LANE
 from mmaviz.scene.build import build
+from mmaviz.scene.declarations import KEY_OF_UNIT, declared
 from mmaviz.scene.defaults import expand
 from mmaviz.scene.edits import with_dtype, with_formulas, with_tile, with_view
 from mmaviz.scene.schema import Document, Variable
-from mmaviz.scene.variables import FORMULA_KEYS, expression
+from mmaviz.scene.variables import FORMULA_KEYS, expression, implied
+lazy from mmaviz.notation.c_source import read_c
 
 _STEPS = (1, 2, 4, 8, 16, 32, 64, 128)
 _TURNS = 4
@@ -23,21 +25,18 @@ def with_code(document: Document, at: int, code: str, key: str = "index") -> Doc
     formulas = dict.fromkeys(("index", "address", "row", "column"))
     if expression(code)[0] == code and "[" not in code:
         return with_free_names(with_formulas(document, at, **formulas | {key: code}))
-    from mmaviz.notation.c_source import read_c
-
     read = read_c(code)
-    key = {"elements": "index", "bytes": "address", None: key}[read.unit]
-    document = with_formulas(document, at, **formulas | {key: code})
-    name = expand(document).steps[at].tile or ""
-    if read.dtype and (document.instruction or not document.tiles[name].dtype):
-        document = with_dtype(document, name, read.dtype.name)
-    # A declaration says nothing of a swizzle, so with an XOR the addresses are the better guide.
-    if read.shape and document.instruction and "^" not in read.formula:
-        name = expand(document).steps[at].tile or ""
-        if expand(document).tiles[name].layout != "column-major":
-            rows, columns = read.shape
-            document = with_tile(document, name, layout=f"({rows},{columns}):({read.pitch or columns},1)")
-    return with_free_names(document)
+    ranges = implied(expand(document).steps)
+    document = with_formulas(document, at, **formulas | {KEY_OF_UNIT[read.unit] if read.unit else key: code})
+    step = expand(document).steps[at]
+    name, found = step.tile or "", declared(step)
+    if "dtype" in found and (document.instruction or not document.tiles[name].dtype):
+        document = with_dtype(document, name, found["dtype"])
+    if "layout" in found and document.instruction and expand(document).tiles[name].layout != "column-major":
+        document = with_tile(document, name, layout=found["layout"])
+    changed = {name for name, loop in implied([step]).items() if ranges.get(name) != loop and name in read.ranges}
+    kept = {name: each for name, each in document.variables.items() if name not in changed}
+    return with_free_names(replace(document, variables=kept))
 
 
 def with_free_names(document: Document) -> Document:
@@ -56,8 +55,6 @@ def with_free_names(document: Document) -> Document:
     new = [name for name in used if name not in variables]
     if not new:
         return replace(document, variables=variables)
-    from mmaviz.notation.c_source import read_c
-
     options = {
         name: _ranges(name, read_c(used[name]).ranges.get(name), name in read_c(used[name]).constants) for name in new
     }

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from mmaviz.analysis.findings import Finding, Remedy
 from mmaviz.errors import Error
 from mmaviz.scene.build import Run, build
-from mmaviz.scene.edits import with_formulas, with_step, with_tile
+from mmaviz.scene.edits import with_declarations, with_formulas, with_step, with_tile
 from mmaviz.scene.schema import Document, View
 
 
@@ -18,6 +18,7 @@ def with_remedy(document: Document, run: Run, remedy: Remedy) -> Document:
     if remedy.place and keys.row is not None:
         document = with_formulas(document, remedy.step, row=remedy.place[0], column=remedy.place[1])
     elif remedy.index:
+        document = with_declarations(document, run, remedy.step)
         document = with_formulas(document, remedy.step, index=remedy.index, address=None, row=None, column=None)
     return document
 

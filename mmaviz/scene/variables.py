@@ -22,9 +22,14 @@ Scope = dict[str, Array]
 """For each name, its value in every combination: [combination, 1]."""
 
 
+def is_plain(text: str) -> bool:
+    """Arithmetic on the lane alone, which the reader of C need not be loaded for."""
+    return bool(_PLAIN.fullmatch(text)) and "//" not in text and "/*" not in text
+
+
 def expression(text: str | int) -> tuple[str, tuple[str, ...]]:
     """Any C that mmaviz reads, as one plain expression, and its free names."""
-    if _PLAIN.fullmatch(source := str(text)) and "//" not in source and "/*" not in source:
+    if is_plain(source := str(text)):
         return source, ()
     from mmaviz.notation.c_source import read_c
 

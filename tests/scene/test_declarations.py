@@ -1,0 +1,62 @@
+"""Code means the same in a scene's keys as when it is pasted into the window."""
+
+import pytest
+
+import mmaviz
+from mmaviz.scene.build import build
+from mmaviz.scene.pasting import with_code
+
+LOOP = "__shared__ float t[16][32]; for (int k = 0; k < {}; k += 8) x = &t[lane % 16][k + lane / 16 * 4];"
+
+
+def scenes(run, code):
+    return (
+        mmaviz.Scene(instruction=run, index=code),
+        mmaviz.Scene(tiles={"A": {}}, steps=[{"run": run, "tile": "A", "index": code, "into": "r"}]),
+    )
+
+
+@pytest.mark.parametrize(
+    "run, code, dtype, shape, row_bytes",
+    [
+        ("ldmatrix.x4", "__shared__ float t[16][32]; &t[lane % 16][lane / 16 * 4]", "f32", (16, 32), 128),
+        ("ld.shared.b32", "__shared__ half t[32][64]; &t[lane][0]", "f16", (32, 64), 128),
+        ("ldmatrix.x4", "__shared__ half t[32][40]; &t[lane % 16][lane / 16 * 8]", "f16", (32, 40), 80),
+    ],
+)
+def test_a_declaration_gives_the_tile(run, code, dtype, shape, row_bytes):
+    pasted = build(with_code(mmaviz.Scene(instruction=run)._opened.document, 0, code))
+    for each in (pasted, *(scene._opened.run for scene in scenes(run, code))):
+        step = each.trace.steps[0]
+        assert (step.tile.dtype.name, step.tile.layout.shape) == (dtype, shape)
+        assert step.access.addresses[:3].tolist() == [0, row_bytes, 2 * row_bytes]
+
+
+@pytest.mark.parametrize(
+    "key, code, message",
+    [
+        ("index", "(char*)smem + lane * 128", "counts bytes, so give it as 'address'"),
+        ("index", "lane * 64 * sizeof(half)", "counts bytes, so give it as 'address'"),
+        ("address", "__shared__ half t[32][64]; &t[lane][0]", "counts elements, so give it as 'index'"),
+    ],
+)
+def test_code_under_the_key_of_the_other_unit_is_refused(key, code, message):
+    with pytest.raises(mmaviz.Error, match=message):
+        mmaviz.Scene(instruction="ldmatrix.x4", **{key: code})
+    with pytest.raises(mmaviz.Error, match=message):
+        mmaviz.Scene(tiles={"A": {}}, steps=[{"run": "ldmatrix.x4", "tile": "A", key: code, "into": "r"}])
+
+
+@pytest.mark.parametrize("compare", [False, True])
+def test_a_fix_keeps_the_type_and_the_loop_that_the_code_gave(compare):
+    for scene in scenes("ldmatrix.x4", LOOP.format(32)):
+        step = scene.fixed(scene.fixes()[0], compare=compare)._opened.run.trace.steps[0]
+        assert step.tile.dtype.name == "f32"
+        assert [access.wavefronts for access in step.variants] == [4] * 4
+
+
+def test_editing_a_pasted_loop_changes_its_range():
+    document = mmaviz.Scene(instruction="ldmatrix.x4")._opened.document
+    for end, turns in ((16, 2), (32, 4)):
+        document = with_code(document, 0, LOOP.format(end))
+        assert len(build(document).trace.steps[0].variants) == turns
