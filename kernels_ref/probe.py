@@ -52,7 +52,7 @@ class Vector:
     bits: int
 
     @classmethod
-    def holding(cls, name: str, words: Array, bits: int | None = None) -> "Vector":
+    def holding(cls, name: str, words: Array, bits: int | None = None) -> Vector:
         """For words [trial, thread, register]; `bits` where a PTX register is wider than a word."""
         bits = bits or words.itemsize * 8
         return cls(name, words[0, 0].nbytes * 8 // bits, bits)

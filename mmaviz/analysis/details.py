@@ -10,6 +10,8 @@ from mmaviz.layout.fragment import WARP
 from mmaviz.machine.banks import PROFILER_FIGURES
 from mmaviz.machine.trace import LayoutStep, MoveStep, Registers, Trace
 from mmaviz.words import count, numbered
+lazy from mmaviz.analysis.step_layouts import step_layouts
+lazy from mmaviz.notation.writing import written
 
 _MOST_LISTED = 8
 
@@ -23,9 +25,6 @@ class Details(Struct, frozen=True):
 def step_details(trace: Trace, index: int) -> Details:
     step = trace.steps[index]
     if isinstance(step, LayoutStep):
-        from mmaviz.analysis.step_layouts import step_layouts
-        from mmaviz.notation.writing import written
-
         named = step_layouts(step)
         forms = [
             (f"{name} " * (len(named) > 1) + notation, text)

@@ -14,6 +14,7 @@ from mmaviz.layout.swizzle import NO_SWIZZLE
 from mmaviz.machine.banks import CAPACITY, LINE, WORD, Access, narrowest_phase, phase_costs
 from mmaviz.machine.trace import Tile
 from mmaviz.words import count
+lazy from mmaviz.analysis.xor_solver import solve_xor
 
 _MOST_OF_A_KIND = 4
 
@@ -89,8 +90,6 @@ def _paddings(tile: Tile, vector: int) -> list[Fix]:
 
 
 def _solved(tile: Tile, accesses: Sequence[Access], piece: int) -> list[Fix]:
-    from mmaviz.analysis.xor_solver import solve_xor
-
     plain = [Fix(tile).addresses(access) - tile.base for access in accesses]
     solutions = solve_xor(accesses, plain, piece)
     return [Fix(tile, each.rescaled(4 - tile.dtype.bits.bit_length())) for each in solutions]

@@ -17,6 +17,7 @@ from mmaviz.machine.banks import Access, phase_costs
 from mmaviz.machine.trace import MoveStep, Step, Tile, Trace
 from mmaviz.notation.cute import write_tile_layout
 from mmaviz.words import plain
+lazy from mmaviz.isa.descriptor import swizzled
 
 WRITER_TOO = "Whatever else writes or reads the tile must use the new layout too."
 _WGMMA_MODES = {128: 1, 64: 2, 32: 3}
@@ -128,8 +129,6 @@ def cute_layout(layout: TileLayout) -> str | None:
 
 def hardware_width(layout: TileLayout, bits: int) -> int | None:
     """The bytes of the TMA swizzle that lays a box out exactly so: 0 for packed lines, None where none does."""
-    from mmaviz.isa.descriptor import swizzled
-
     lines = layout.offsets.T if layout.by_columns else layout.offsets
     width = (layout.pitch or 0) * bits // 8
     if not layout.swizzle:

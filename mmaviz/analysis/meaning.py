@@ -9,14 +9,13 @@ from mmaviz.arrays import Array
 from mmaviz.isa.moves import MatrixMove
 from mmaviz.machine.data import Matrices
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step, Trace
+lazy from mmaviz.analysis.chain import diagnose
 
 
 def check(trace: Trace, guessed: Collection[str] = ()) -> list[Finding]:
     """Errors first. The layouts of the `guessed` tiles were worked out from addresses, so they prove less."""
     if all(_plainly_right(step, trace.matrices) for step in trace.steps):
         return []
-    from mmaviz.analysis.chain import diagnose
-
     return diagnose(trace, guessed)
 
 

@@ -28,7 +28,7 @@ class Selection(Struct, frozen=True, eq=False):
     elements: Array | None = None
 
 
-def read_selection(text: str, trace: "Trace") -> Selection:
+def read_selection(text: str, trace: Trace) -> Selection:
     text = plain(text)
     if match := _NUMBERED.fullmatch(text):
         kind = "lane" if match[1].lower() in ("t", "thread") else match[1].lower()
@@ -50,7 +50,7 @@ def read_selection(text: str, trace: "Trace") -> Selection:
     )
 
 
-def find_selection(text: str | None, trace: "Trace") -> Selection | None:
+def find_selection(text: str | None, trace: Trace) -> Selection | None:
     """None where there is no text, or the trace has no such thing, as one side of a comparison may not."""
     try:
         return read_selection(text, trace) if text else None

@@ -16,6 +16,8 @@ from mmaviz.machine.banks import Access, count_wavefronts
 from mmaviz.machine.multiply import arithmetic
 from mmaviz.machine.trace import CopyStep, LayoutStep, MoveStep, MultiplyStep, Step, Trace
 from mmaviz.words import count, listed, numbered
+lazy from mmaviz.analysis.block import block_verdict
+lazy from mmaviz.analysis.costs import async_copy_verdict
 
 
 class Verdict(Struct, frozen=True):
@@ -59,8 +61,6 @@ def _(step: MoveStep, trace: Trace) -> Verdict:
 @verdict.register
 def _(step: CopyStep, trace: Trace) -> Verdict:
     if isinstance(step.form, AsyncCopy):
-        from mmaviz.analysis.costs import async_copy_verdict
-
         return async_copy_verdict(step, step.form)
     moved = step.elements("d") >= 0 if "d" in step.registers else step.stored["d"].slots >= 0
     size = count(int(moved.sum()) * step.dtype("d").bits // 8, "byte")
@@ -81,8 +81,6 @@ def _(step: LayoutStep, trace: Trace) -> Verdict:
 def _(step: MultiplyStep, trace: Trace) -> Verdict:
     form = step.mma
     if form.is_tiled:
-        from mmaviz.analysis.block import block_verdict
-
         return block_verdict(step, trace)
     products = len(step.elements("d"))
     work = products * form.m * form.n * form.stored_k

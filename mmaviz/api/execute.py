@@ -12,6 +12,7 @@ from mmaviz.isa.moves import SharedMove, Transpose
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine import banks, formats, moves
 from mmaviz.machine.multiply import multiply
+lazy from mmaviz.isa.descriptor import Descriptor, operand_slots
 
 ALL_LANES = 0xFFFFFFFF
 
@@ -53,8 +54,6 @@ def _matrix(role: str, operand: RegisterOperand, given: object) -> Array:
 
 def described_matrix(form: Mma, role: str, given: dict[str, object], immediates: dict[str, int]) -> Array:
     """[..., 1, row, column]: the operand that a descriptor reads from "shared"."""
-    from mmaviz.isa.descriptor import Descriptor, operand_slots
-
     shared, dtype = check.memory("shared", given["shared"]), getattr(form, role)
     descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
     slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])

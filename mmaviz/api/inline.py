@@ -13,7 +13,7 @@ class Drawn(ABC):
     """Something that has a scene of its own, and appears in a notebook as that scene does."""
 
     @abstractmethod
-    def scene(self) -> "Scene": ...
+    def scene(self) -> Scene: ...
 
     def _repr_svg_(self) -> str | None:
         try:

@@ -1,7 +1,6 @@
 """One instruction: its layouts, its arithmetic and its bank conflicts."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +17,7 @@ from mmaviz.isa.spelling import resolve
 from mmaviz.layout.fragment import Fragment
 from mmaviz.machine import banks, formats
 from mmaviz.machine.multiply import multiply
-
-if TYPE_CHECKING:
-    from mmaviz.api.scenes import Scene
+lazy from mmaviz.api.scenes import Scene
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,10 +39,8 @@ class Instruction(Drawn):
     def __repr__(self) -> str:
         return f"mmaviz.instruction({self.name!r}, {self.arch!r})"
 
-    def scene(self) -> "Scene":
+    def scene(self) -> Scene:
         """The default chain around it, to export or show."""
-        from mmaviz.api.scenes import Scene
-
         return Scene(instruction=self.name, arch=self.arch)
 
     def fragment(self, operand: str) -> Fragment:

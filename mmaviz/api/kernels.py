@@ -15,12 +15,12 @@ from mmaviz.ptx.launch import prepare
 from mmaviz.ptx.loading import Loaded, load, load_module
 from mmaviz.ptx.run import Outcome, collection_paused, run
 from mmaviz.ptx.tensor_maps import TensorMap
+lazy from mmaviz.scene.kernels.kernel_run import KernelRun
 
 if TYPE_CHECKING:
     from mmaviz.analysis.fixes import Fix
     from mmaviz.analysis.kernel.journeys import Hop
     from mmaviz.analysis.kernel.report import Line
-    from mmaviz.scene.kernels.kernel_run import KernelRun
 
 __all__ = ["KernelResult", "TensorMap", "run_kernel"]
 
@@ -39,9 +39,7 @@ class KernelResult:
         self.async_wavefronts, self.atomic_wavefronts = costs.total("async"), costs.total("atomic")
 
     @cached_property
-    def _kernel(self) -> "KernelRun":
-        from mmaviz.scene.kernels.kernel_run import KernelRun
-
+    def _kernel(self) -> KernelRun:
         return KernelRun(self._loaded, self._outcome, self._checked)
 
     @cached_property
@@ -50,15 +48,15 @@ class KernelResult:
         return self._outcome.arrays()
 
     @property
-    def lines(self) -> list["Line"]:
+    def lines(self) -> list[Line]:
         """Those that access memory, the most excess wavefronts first."""
         return self._kernel.lines
 
-    def fixes(self, line: "Line") -> list["Fix"]:
+    def fixes(self, line: Line) -> list[Fix]:
         """New layouts for the tile of one of `lines`, best first."""
         return list(self._kernel.fixes_of(line).fixes)
 
-    def journey(self, element: str, block: int = 0) -> list["Hop"]:
+    def journey(self, element: str, block: int = 0) -> list[Hop]:
         """Of an element such as "a[37, 12]", in one block."""
         return self._kernel.journey_of(element, block)
 

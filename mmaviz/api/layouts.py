@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmaviz.api.inline import Drawn
 from mmaviz.isa.types import ElementType
 from mmaviz.notation import read, reading
 from mmaviz.notation.read import Ambiguous
-
-if TYPE_CHECKING:
-    from mmaviz.api.scenes import Scene
+lazy from mmaviz.api.scenes import Scene
 
 __all__ = ["Ambiguous", "Layout", "read_layout"]
 
@@ -21,10 +19,8 @@ class Layout(read.Layout, Drawn):
 
     _keys: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    def scene(self) -> "Scene":
+    def scene(self) -> Scene:
         """The layout by itself, to export or show."""
-        from mmaviz.api.scenes import Scene
-
         return Scene(layout=self._keys)
 
 

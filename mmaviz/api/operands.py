@@ -16,7 +16,7 @@ def numbers(name: str, given: object) -> Array:
             return array
         if array.dtype.kind in "fV":
             return array.astype(np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise Error(f"{name} must be an array of real numbers, not {quoted(given)}.")
 

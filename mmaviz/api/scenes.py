@@ -16,6 +16,14 @@ from mmaviz.scene.opening import Opened, open_file, open_target
 from mmaviz.scene.paths import found_from
 from mmaviz.scene.schema import FORMAT, Document
 from mmaviz.scene.validate import read_keys, write_keys
+lazy from mmaviz.api.keys import plain_keys
+lazy from mmaviz.app.launch import launch
+lazy from mmaviz.render.export import export, figure_bytes
+lazy from mmaviz.scene.edits import with_fix, with_fix_compared
+lazy from mmaviz.scene.fixing import scene_fixes, tile_to_fix
+lazy from mmaviz.scene.remedies import tried, with_remedy
+lazy from mmaviz.scene.storage import write_scene
+lazy from mmaviz.scene.tour import at_shot
 
 if TYPE_CHECKING:
     from mmaviz.analysis.fixes import Fix
@@ -28,17 +36,15 @@ class Scene:
     """
 
     def __init__(self, **keys: Any) -> None:
-        from mmaviz.api.keys import plain_keys
-
         self._opened = _opened(plain_keys(keys))
 
     @classmethod
-    def _of(cls, opened: Opened) -> "Scene":
+    def _of(cls, opened: Opened) -> Scene:
         scene = cls.__new__(cls)
         scene._opened = opened
         return scene
 
-    def _with(self, document: Document, run: Run | None = None) -> "Scene":
+    def _with(self, document: Document, run: Run | None = None) -> Scene:
         """Of the same file."""
         return Scene._of(msgspec.structs.replace(self._opened, document=document, run=run or build(document)))
 
@@ -46,13 +52,11 @@ class Scene:
         """What `save` writes, and `Scene(**keys)` takes."""
         return write_keys(self._opened.document)
 
-    def shot(self, number: int) -> "Scene":
+    def shot(self, number: int) -> Scene:
         """The scene with that shot of its tour on view, and no other. Shots count from 1."""
-        from mmaviz.scene.tour import at_shot
-
         return self._with(at_shot(self._opened.document, number), self._opened.run)
 
-    def changed(self, arch: str | None = None, **view: Any) -> "Scene":
+    def changed(self, arch: str | None = None, **view: Any) -> Scene:
         """The same scene on another architecture, or with other keys in its view. Shots keep their step and time."""
         keys = self.keys()
         if "line" in view:
@@ -73,23 +77,19 @@ class Scene:
         matrix = results[-1] if name is None else trace.matrices.named(name)
         return formats.decode(matrix.patterns, matrix.dtype).copy()
 
-    def fixes(self, step: int | None = None) -> list["Fix"]:
+    def fixes(self, step: int | None = None) -> list[Fix]:
         """For the tile of a load or store and all its accesses together, best first. Each has been run.
 
         Steps count from 1. Left out, it is the first whose tile has a conflict.
         """
-        from mmaviz.scene.fixing import scene_fixes, tile_to_fix
-
         document, run = self._opened.document, self._opened.run
         if run.kernel and run.moment:
             return list(run.kernel.fixes(run.moment).fixes)
         tile = tile_to_fix(run, step)
         return list(scene_fixes(document, run, tile).fixes) if tile else []
 
-    def fixed(self, fix: "Fix", compare: bool = False) -> "Scene":
+    def fixed(self, fix: Fix, compare: bool = False) -> Scene:
         """The scene with one of its `fixes` applied; with `compare`, beside the scene as it was."""
-        from mmaviz.scene.edits import with_fix, with_fix_compared
-
         run = self._opened.run
         if run.kernel:
             raise Error("mmaviz does not rewrite a kernel. `changed(fix=1)` shows its first fix beside the access.")
@@ -100,14 +100,10 @@ class Scene:
     @property
     def findings(self) -> list[Finding]:
         """Where an operand or a store gets the wrong elements, errors first. Each remedy has been run."""
-        from mmaviz.scene.remedies import tried
-
         return [tried(self._opened.run, finding) for finding in self._opened.run.findings]
 
-    def remedied(self, remedy: Remedy) -> "Scene":
+    def remedied(self, remedy: Remedy) -> Scene:
         """The scene with a remedy of one of its `findings` applied."""
-        from mmaviz.scene.remedies import with_remedy
-
         if not any(remedy in finding.remedies for finding in self._opened.run.findings):
             raise Error("That is not a remedy of this scene's findings. A changed scene has findings of its own.")
         return self._with(with_remedy(self._opened.document, self._opened.run, remedy))
@@ -123,8 +119,6 @@ class Scene:
         fps: int = 20,
     ) -> list[Path]:
         """Write a figure, an animation or the tables behind them, by the path's ending. Returns the files written."""
-        from mmaviz.render.export import export
-
         document, run = self._opened.document, self._opened.run
         self._opened.refuse_to_replace(Path(path))
         return export(
@@ -140,19 +134,13 @@ class Scene:
         )
 
     def save(self, path: str | PathLike[str]) -> None:
-        from mmaviz.scene.storage import write_scene
-
         write_scene(self._opened.document, Path(path), self._opened.original)
 
     def show(self) -> None:
         """Open the window, and return when it is closed."""
-        from mmaviz.app.launch import launch
-
         launch(self._opened)
 
     def _repr_svg_(self) -> str:
-        from mmaviz.render.export import figure_bytes
-
         return figure_bytes(self._opened.document, self._opened.run, "svg").decode()
 
     def __eq__(self, other: object) -> bool:

@@ -5,13 +5,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Lock, Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mmaviz.errors import Error
 
-_Result = TypeVar("_Result")
 _POLL_MS = 8
 _SWITCH_SECONDS = 0.0005
 """Every call into Qt gives the interpreter up, and would wait 5 ms to get it back."""
@@ -22,7 +21,7 @@ class Job(Thread):
 
     _lock, _running, _before = Lock(), 0, (True, 0.005)
 
-    def __init__(self, work: "Callable[[Job], object]") -> None:
+    def __init__(self, work: Callable[[Job], object]) -> None:
         super().__init__(daemon=True)
         self.cancelled = Event()
         self.progress: tuple[int, ...] = ()
@@ -74,10 +73,10 @@ class Background(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._advance)
 
-    def start(
+    def start[Result](
         self,
-        work: Callable[[Job], _Result],
-        then: Callable[[_Result], None],
+        work: Callable[[Job], Result],
+        then: Callable[[Result], None],
         failed: Callable[[Error], None] | None = None,
         after_ms: int = 0,
     ) -> None:

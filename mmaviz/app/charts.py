@@ -9,6 +9,7 @@ from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
+lazy import pyqtgraph
 
 from mmaviz.app import style
 from mmaviz.app.guard import guarded
@@ -65,8 +66,6 @@ class Chart(QWidget):
         self.redraw()
 
     def _build(self) -> None:
-        import pyqtgraph
-
         self.plot = pyqtgraph.PlotWidget(enableMenu=False)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMouseEnabled(False, False)

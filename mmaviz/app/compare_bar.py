@@ -9,6 +9,7 @@ from mmaviz.app.session import Session
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MultiplyStep
 from mmaviz.scene.schema import Comparison
+lazy from mmaviz.analysis.outcomes import warp_level
 
 
 class CompareBar(QWidget):
@@ -40,8 +41,6 @@ class CompareBar(QWidget):
         other = next((each for each in (80, 90, 70, 100, 120, 89) if each in common and each != arch), arch)
         wanted = Comparison(arch=f"sm_{other}")
         if other == arch and isinstance(session.step, MultiplyStep) and session.step.threads > WARP:
-            from mmaviz.analysis.outcomes import warp_level
-
             wanted = Comparison(instruction=form.short_name) if (form := warp_level(session.step.mma)) else wanted
         session.edit("comparison", replace(session.document, compare=wanted))
         self.instruction.setFocus()

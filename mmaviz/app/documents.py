@@ -13,6 +13,10 @@ from mmaviz.app.session import Session
 from mmaviz.errors import Error
 from mmaviz.scene.opening import KERNELS, LISTINGS, PICTURES, SUFFIXES, Opened, open_file
 from mmaviz.scene.paths import code_name
+lazy from mmaviz.app.clipboard import copy_picture
+lazy from mmaviz.app.export_dialog import ExportDialog
+lazy from mmaviz.render.export import figure_image
+lazy from mmaviz.scene.storage import write_scene
 
 _MOST_RECENT = 8
 _SCENES = f"Scenes ({' '.join('*' + suffix for suffix in SUFFIXES)})"
@@ -71,8 +75,6 @@ class Documents:
         return path is not None and self._write(path)
 
     def export(self) -> None:
-        from mmaviz.app.export_dialog import ExportDialog
-
         dialog = ExportDialog(self.window, self.session)
         if dialog.exec():
             kind = dialog.suffix
@@ -81,14 +83,9 @@ class Documents:
         dialog.deleteLater()
 
     def copy_figure(self) -> None:
-        from mmaviz.app.clipboard import copy_picture
-        from mmaviz.render.export import figure_image
-
         self._attempt(lambda: copy_picture(figure_image(self.session.document, self.session.run, scale=2)))
 
     def _write(self, path: Path) -> bool:
-        from mmaviz.scene.storage import write_scene
-
         if saved := self._attempt(lambda: write_scene(self.session.to_save, path, self.session.opened.original)):
             self.session.mark_saved(path)
             self.remember(path)

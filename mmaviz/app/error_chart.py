@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor
 from mmaviz.app.charts import Chart
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MultiplyStep
+lazy from mmaviz.analysis.outcomes import errors
 
 _ABOVE = 0xD9730D
 """Not red, which means lost bits in the picture beside it."""
@@ -35,8 +36,6 @@ class ErrorChart(Chart):
         self.plot.invertY()
 
     def redraw(self) -> None:
-        from mmaviz.analysis.outcomes import errors
-
         if self._shown is None:
             return
         step, theme = self._shown

@@ -4,7 +4,7 @@ import glob
 import re
 from pathlib import Path
 from shutil import which
-from typing import Any, get_args
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QResizeEvent
@@ -22,7 +22,7 @@ from mmaviz.render.fonts import qt_font
 from mmaviz.render.options import Options
 from mmaviz.render.sequence import NUMBER
 from mmaviz.scene.edits import with_view
-from mmaviz.scene.schema import Document, PanelName
+from mmaviz.scene.schema import PANELS, Document
 
 _FRAMES = "frames"
 _PREVIEW_LINES, _CHEQUER = 200, 12
@@ -49,7 +49,7 @@ class ExportDialog(QDialog):
         alone = {role: f"Operand {role.upper()} alone" for role in session.step.roles if len(role) == 1}
         self.operand = style.choice("What to show", {"": "The whole step"} | alone)
         style.choose(self.operand, session.view.operand if session.view.operand in alone else "")
-        self.panels = {name: QCheckBox(name.capitalize()) for name in get_args(PanelName)}
+        self.panels = {name: QCheckBox(name.capitalize()) for name in PANELS}
         for name, box in self.panels.items():
             box.setChecked(name in (session.view.panels or self.panels))
         self.size_note = style.label(name="note")

@@ -11,6 +11,7 @@ from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.fixed_code import fixed_code
+lazy from mmaviz.analysis.kernel.fixes import fix_code
 
 _MOST_LINES = 6
 
@@ -37,8 +38,6 @@ class FixBar(QWidget):
         self.setVisible(run.before is not None)
         self.sweep.hide()
         if run.moment and run.moment.fix:
-            from mmaviz.analysis.kernel.fixes import fix_code
-
             self.code.setPlainText(fix_code(run.moment.fix))
         elif run.before and run.other:
             self.code.setPlainText(fixed_code(run, run.trace.tiles[run.before.tile]))

@@ -3,12 +3,10 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
-
-_Widget = TypeVar("_Widget", bound=type)
+from typing import Any
 
 
-def guarded(widget: _Widget) -> _Widget:
+def guarded[Widget: type](widget: Widget) -> Widget:
     """PySide 6.12 crashes on some exceptions that leave an overridden handler, so none may leave."""
     for name, handler in list(vars(widget).items()):
         if name.endswith("Event") or name == "event":

@@ -12,6 +12,7 @@ from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme, css
 from mmaviz.machine.trace import ListingStep, Step
 from mmaviz.render.fonts import MONO
+lazy from mmaviz.analysis.listing.details import line_details
 
 _HINT = "Point at a cell, a lane, a register or a bank. Click to keep it selected."
 _LAG_MS = 25
@@ -53,8 +54,6 @@ class Inspector(QTextBrowser):
         session = self.session
         selection, shown = find_selection(text, session.trace), session.run.shown
         if shown and (not selection or isinstance(session.step, ListingStep)):
-            from mmaviz.analysis.listing.details import line_details
-
             return line_details(shown, selection.elements if selection else None)
         if not selection:
             details = step_details(session.trace, session.index)

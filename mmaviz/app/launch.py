@@ -7,18 +7,17 @@ import signal
 import sys
 from pathlib import Path
 
+lazy from PySide6.QtCore import QEventLoop, QLibraryInfo, Qt
+lazy from PySide6.QtWidgets import QApplication
+
 from mmaviz.errors import Error
 from mmaviz.render.qt import X11_PACKAGES, missing_library, require_qt
 from mmaviz.scene.opening import Opened
+lazy from mmaviz.app.window import Window
 
 
 def launch(opened: Opened) -> None:
     require_qt()
-    from PySide6.QtCore import QEventLoop, Qt
-    from PySide6.QtWidgets import QApplication
-
-    from mmaviz.app.window import Window
-
     ours = QApplication.instance() is None
     if ours:
         _check_display()
@@ -46,8 +45,6 @@ def _check_display() -> None:
     remedy = "Run it on a desktop or through ssh -X, or save figures with 'mmaviz render', which needs none."
     if not os.environ.get("DISPLAY"):
         raise Error(f"There is no display to open the window on. {remedy}")
-    from PySide6.QtCore import QLibraryInfo
-
     try:
         xcb = ctypes.CDLL(str(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")))
     except OSError as failure:

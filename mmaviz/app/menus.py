@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu, QMessageBox
@@ -13,7 +13,8 @@ from mmaviz.app import style
 from mmaviz.app.documents import message
 from mmaviz.figure.theme import THEMES
 from mmaviz.scene.gallery import sections
-from mmaviz.scene.schema import ColorMode, LabelMode, PanelName
+from mmaviz.scene.schema import COLOR_MODES, LABEL_MODES, PANELS
+lazy from mmaviz.scene.storage import read_scene
 
 if TYPE_CHECKING:
     from mmaviz.app.window import Window
@@ -50,13 +51,13 @@ def _focus(field: QLineEdit) -> None:
     field.selectAll()
 
 
-def fill_menus(window: "Window") -> None:
+def fill_menus(window: Window) -> None:
     fillers = _fill_file, _fill_edit, _fill_view, _fill_play, _fill_kernel, _fill_gallery, _fill_help
     for fill, menu in zip(fillers, window.menus.values(), strict=True):
         fill(window, menu)
 
 
-def _fill_file(window: "Window", file: QMenu) -> None:
+def _fill_file(window: Window, file: QMenu) -> None:
     documents = window.documents
     _add(file, "&Open…", documents.open, "Ctrl+O")
     recent = file.addMenu("Open &recent")
@@ -70,7 +71,7 @@ def _fill_file(window: "Window", file: QMenu) -> None:
     _add(file, "&Quit", window.close, "Ctrl+Q")
 
 
-def _fill_edit(window: "Window", edit: QMenu) -> None:
+def _fill_edit(window: Window, edit: QMenu) -> None:
     session, touring, tour = window.session, window.touring, window.touring.tour
     undo, redo = session.history.createUndoAction(edit, "&Undo"), session.history.createRedoAction(edit, "&Redo")
     undo.setShortcut(QKeySequence("Ctrl+Z"))
@@ -91,7 +92,7 @@ def _fill_edit(window: "Window", edit: QMenu) -> None:
     _add(edit, "Move shot late&r", partial(tour.shift, 1), "Ctrl+Shift+N")
 
 
-def _fill_view(window: "Window", view: QMenu) -> None:
+def _fill_view(window: Window, view: QMenu) -> None:
     session = window.session
     _add(view, "Zoom &in", partial(window.canvas.zoom_by, 1.5), "Ctrl++", "Ctrl+=", "+", "=")
     _add(view, "Zoom &out", partial(window.canvas.zoom_by, 1 / 1.5), "Ctrl+-", "-")
@@ -100,14 +101,14 @@ def _fill_view(window: "Window", view: QMenu) -> None:
     _one_of(
         view,
         "&Colour",
-        get_args(ColorMode),
+        COLOR_MODES,
         lambda: session.view.color,
         lambda name: session.restyle("colours", color=name),
     )
     _one_of(
         view,
         "&Label",
-        get_args(LabelMode),
+        LABEL_MODES,
         lambda: session.view.label,
         lambda name: session.restyle("labels", label=name),
     )
@@ -120,7 +121,7 @@ def _fill_view(window: "Window", view: QMenu) -> None:
     _add(view, "F&ull screen", window.touring.present, "F11")
 
 
-def _fill_play(window: "Window", play: QMenu) -> None:
+def _fill_play(window: Window, play: QMenu) -> None:
     session, player, tour = window.session, window.player, window.touring.tour
     _add(play, "&Play or pause", player.toggle, "Space")
     _add(play, "&Forward one beat", player.forward, ".")
@@ -135,7 +136,7 @@ def _fill_play(window: "Window", play: QMenu) -> None:
     _add(play, "Previous sh&ot", partial(tour.move, -1), "P")
 
 
-def _fill_gallery(window: "Window", scenes: QMenu) -> None:
+def _fill_gallery(window: Window, scenes: QMenu) -> None:
     _add(scenes, "&Show with pictures…", lambda: window.requests.show_gallery(), "Ctrl+G")
     scenes.addSeparator()
     for title, paths in sections().items():
@@ -144,7 +145,7 @@ def _fill_gallery(window: "Window", scenes: QMenu) -> None:
         section.aboutToShow.connect(partial(_list_gallery, window, section, paths))
 
 
-def _fill_help(window: "Window", help_menu: QMenu) -> None:
+def _fill_help(window: Window, help_menu: QMenu) -> None:
     about = (
         f"mmaviz {__version__}\n\nWhere every element of a tensor-core "
         "instruction is, how it got there, and what that cost."
@@ -153,7 +154,7 @@ def _fill_help(window: "Window", help_menu: QMenu) -> None:
     _add(help_menu, "&About mmaviz", partial(message, window, about, QMessageBox.Icon.NoIcon))
 
 
-def _fill_kernel(window: "Window", menu: QMenu) -> None:
+def _fill_kernel(window: Window, menu: QMenu) -> None:
     def command(name: str, direction: int) -> None:
         if window.kernel:
             window.player.pause()
@@ -185,7 +186,7 @@ def _fill_kernel(window: "Window", menu: QMenu) -> None:
     enable()
 
 
-def _list_recent(window: "Window", menu: QMenu) -> None:
+def _list_recent(window: Window, menu: QMenu) -> None:
     menu.clear()
     for path in window.documents.recent:
         _add(menu, str(path).replace("&", "&&"), partial(window.documents.open, path))
@@ -193,9 +194,9 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
         menu.addAction("No recent scenes").setEnabled(False)
 
 
-def _list_panels(window: "Window", menu: QMenu) -> None:
+def _list_panels(window: Window, menu: QMenu) -> None:
     menu.clear()
-    every = get_args(PanelName)
+    every = PANELS
     shown = window.session.view.panels or every
     for name in every:
         toggled = tuple(each for each in every if (each in shown) != (each == name))
@@ -207,9 +208,7 @@ def _list_panels(window: "Window", menu: QMenu) -> None:
     _add(menu, "As many as fit", partial(window.session.restyle, "panels", panels=None, operand=None))
 
 
-def _list_gallery(window: "Window", menu: QMenu, paths: Iterable[Path]) -> None:
-    from mmaviz.scene.storage import read_scene
-
+def _list_gallery(window: Window, menu: QMenu, paths: Iterable[Path]) -> None:
     for path in paths if menu.isEmpty() else ():
         document = read_scene(path).document
         action = _add(menu, document.title or path.stem, partial(window.documents.open, path))

@@ -1,7 +1,5 @@
 """Shows the options of the step on view."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from mmaviz.app import style
 from mmaviz.app.session import Session
 from mmaviz.machine.trace import MoveStep
+lazy from mmaviz.app.options import options_of
 
 if TYPE_CHECKING:
     from mmaviz.app.options import Option
@@ -29,8 +28,6 @@ class OptionsBar(QWidget):
         """Returns whether there are any. Controls are kept where they can be, and with them the focus."""
         session, options = self.session, {}
         if not isinstance(session.step, MoveStep) and not session.document.is_of_code:  # those have bars of their own
-            from mmaviz.app.options import options_of
-
             options = {option.name: option for option in options_of(session.document, session.run, session.index)}
         if list(options) != list(self._options):
             self._rebuild(options)

@@ -1,7 +1,5 @@
 """The step on view, composed for the room that it has and painted through a camera."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -26,9 +24,8 @@ from mmaviz.figure.viewport import Viewport
 from mmaviz.machine.trace import ListingStep
 from mmaviz.render import fonts, raster
 from mmaviz.render.layers import Layers
-
-if TYPE_CHECKING:
-    from mmaviz.figure.callouts import Band
+lazy from mmaviz.figure.callouts import Band
+lazy from mmaviz.figure.zoom import aimed, zoom_names
 
 _SMALLEST_GOOD_SCALE, _SMALLEST_TEXT_SCALE, _SMALLEST_LABELLED_SCALE = 0.73, 0.8, 0.62
 
@@ -110,28 +107,22 @@ class Picture(QWidget):
         view, band = self.session.view, self.band
         size = self.width(), self.height() - (band.height if band else 0)
         if view.zoom and not self._by_hand and self._aimed_at != (aim := (sheet, view.zoom, size)):
-            from mmaviz.figure.zoom import aimed
-
             self.viewport, self._aimed_at = aimed(sheet, view, *size), aim
         return self.viewport.camera(sheet, *size, self.devicePixelRatioF())
 
     @property
-    def band(self) -> "Band | None":
+    def band(self) -> Band | None:
         """The call-outs, which go with the scene's own side."""
         callouts = self.session.view.callouts
         if not callouts or self.side:
             return None
         if self._band[0] != (key := (callouts, self.size())):
-            from mmaviz.figure.callouts import Band
-
             self._band = key, Band(callouts, self.width(), fonts.measure, self._callout_size, self.height() / 2)
         return self._band[1]
 
     def keep_zoom(self) -> None:
         """Put a zoom made by hand into the view, by the names of what it shows."""
         if self._unnamed:
-            from mmaviz.figure.zoom import zoom_names
-
             self._unnamed = False
             camera = self.camera
             self._zoom = zoom_names(self.sheet, camera) if self.viewport.zoom > 1 else None

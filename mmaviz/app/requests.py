@@ -26,6 +26,10 @@ from mmaviz.scene.pasting import with_code
 from mmaviz.scene.reading import DESCRIPTOR, document_for, layout_document, split_arch, split_formula
 from mmaviz.scene.schema import FORMAT, Document, ListingKeys, View
 from mmaviz.words import plain
+lazy from mmaviz.app.catalogue_dialog import CatalogueDialog
+lazy from mmaviz.app.gallery_dialog import GalleryDialog
+lazy from mmaviz.app.questions import settle
+lazy from mmaviz.isa.names import hints
 
 if TYPE_CHECKING:
     from mmaviz.app.window import Window
@@ -34,7 +38,7 @@ _FORMULA_KEYS = "dtype", "variables", *ADDRESS_KEYS
 
 
 class Requests:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self.window, self.session = window, window.session
 
     def ask(self, text: str) -> None:
@@ -45,15 +49,11 @@ class Requests:
             self.window.canvas.setFocus()
 
     def browse(self) -> None:
-        from mmaviz.app.catalogue_dialog import CatalogueDialog
-
         dialog = CatalogueDialog(self.window)
         dialog.chosen.connect(self.ask)
         dialog.open()
 
     def show_gallery(self) -> None:
-        from mmaviz.app.gallery_dialog import GalleryDialog
-
         dialog = GalleryDialog(self.window, self.window.theme)
         dialog.chosen.connect(self.window.documents.open)
         dialog.open()
@@ -84,8 +84,6 @@ class Requests:
         elif DESCRIPTOR.fullmatch(text):
             self._descriptor(text)
         elif layout := layout_document(text):
-            from mmaviz.app.questions import settle
-
             if settled := settle(self.window, layout):
                 self._look_up("layout", settled)
         else:
@@ -113,8 +111,6 @@ class Requests:
             self._look_up("descriptor", document_for(text, None))
 
     def _pick(self, text: str, code: str | None) -> None:
-        from mmaviz.isa.names import hints
-
         text, named = split_arch(text)
         text, block = split_block(text)
         old, form = self.session.document, find(text)

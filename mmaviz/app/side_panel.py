@@ -11,6 +11,7 @@ from mmaviz.app.session import Session
 from mmaviz.app.values import Values
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import LaneStep, ListingStep, MoveStep, MultiplyStep, Step
+lazy from mmaviz.app.write_dialog import WriteDialog
 
 
 class SidePanel(QWidget):
@@ -43,7 +44,5 @@ class SidePanel(QWidget):
         self.write.setVisible(not isinstance(session.step, LaneStep | ListingStep))
 
     def write_as_code(self) -> None:
-        from mmaviz.app.write_dialog import WriteDialog
-
         if not isinstance(self.session.step, LaneStep | ListingStep):
             WriteDialog(self.window(), self.session.step).open()

@@ -1,7 +1,5 @@
 """The row at the top: the search box, and the choices that apply to any scene."""
 
-from typing import get_args
-
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +7,7 @@ from mmaviz.app import style
 from mmaviz.app.search import SearchBox, arch_names
 from mmaviz.app.session import Session
 from mmaviz.machine.trace import ListingStep
-from mmaviz.scene.schema import ColorMode, LabelMode
+from mmaviz.scene.schema import COLOR_MODES, LABEL_MODES
 
 
 class Toolbar(QWidget):
@@ -19,8 +17,8 @@ class Toolbar(QWidget):
         self.search = SearchBox()
         self.browse = style.button("Browse", "Browse the instruction catalogue (Ctrl+B)")
         self.arch = style.choice("Architecture", arch_names())
-        self.colors = style.choice("What colours mean", {mode: f"Colour: {mode}" for mode in get_args(ColorMode)})
-        self.labels = style.choice("What labels say", {mode: f"Label: {mode}" for mode in get_args(LabelMode)})
+        self.colors = style.choice("What colours mean", {mode: f"Colour: {mode}" for mode in COLOR_MODES})
+        self.labels = style.choice("What labels say", {mode: f"Label: {mode}" for mode in LABEL_MODES})
         self.compare = style.button("Compare", "Show another architecture or instruction beside this one (Ctrl+M)")
         self.gallery = style.button("Gallery", "Open an example scene (Ctrl+G)")
         self.export = style.button("Export", "Save the picture as a figure (Ctrl+E)")

@@ -1,7 +1,6 @@
 """Above the picture: the verdict, and whichever bars edit the step on view."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,11 +13,10 @@ from mmaviz.app.side_panel import SidePanel
 from mmaviz.app.verdict_bar import VerdictBar
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import MultiplyStep
-
-if TYPE_CHECKING:
-    from mmaviz.app.fix_bar import FixBar
-    from mmaviz.app.layout_bar import LayoutBar
-    from mmaviz.app.variables_bar import VariablesBar
+lazy from mmaviz.app.fix_bar import FixBar
+lazy from mmaviz.app.layout_bar import LayoutBar
+lazy from mmaviz.app.questions import settle
+lazy from mmaviz.app.variables_bar import VariablesBar
 
 
 class TopBars(QWidget):
@@ -53,20 +51,13 @@ class TopBars(QWidget):
     def _add_what_is_needed(self) -> None:
         session = self.session
         if session.document.layout is not None and self.reading is None:
-            from mmaviz.app.layout_bar import LayoutBar
-            from mmaviz.app.questions import settle
-
             self.reading = LayoutBar(session, partial(settle, self))
             self.column.insertWidget(self.column.indexOf(self.verdict) + 1, self.reading)
             self.reading.access.activated.connect(lambda: self._canvas.setFocus())
         if session.document.variables and self.variables is None:
-            from mmaviz.app.variables_bar import VariablesBar
-
             self.variables = VariablesBar(session)
             self.column.insertWidget(self.column.indexOf(self.address) + 1, self.variables)
         if session.run.before and self.fix is None:
-            from mmaviz.app.fix_bar import FixBar
-
             self.fix = FixBar(session)
             self.fix.stop.clicked.connect(self._canvas.setFocus)
             self.column.addWidget(self.fix)

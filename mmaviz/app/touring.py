@@ -6,13 +6,15 @@ from PySide6.QtWidgets import QBoxLayout
 
 from mmaviz.app.tour import Tour
 from mmaviz.app.tour_bar import TourBar
+lazy from mmaviz.app.shot_dialog import ShotDialog
+lazy from mmaviz.app.stage import Stage
 
 if TYPE_CHECKING:
     from mmaviz.app.window import Window
 
 
 class Touring:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self.window = window
         self.tour = Tour(window.player)
         self.bar = TourBar(self.tour, self.add, self.edit, self.present)
@@ -24,15 +26,11 @@ class Touring:
         self.tour.add(self.window.session.view)
 
     def edit(self) -> None:
-        from mmaviz.app.shot_dialog import ShotDialog
-
         self.tour.stop()
         self.window.canvas.keep_zoom()
         ShotDialog(self.window, self.tour).open()
 
     def present(self) -> None:
-        from mmaviz.app.stage import Stage
-
         self.window.canvas.keep_zoom()
         stage = Stage(self.window, self.tour, self.window.theme)
         stage.showFullScreen()

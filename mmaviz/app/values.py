@@ -1,6 +1,7 @@
 """Sets the operands' values: a preset for a whole tile, or one cell."""
 
 import re
+lazy from fractions import Fraction
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -26,8 +27,6 @@ def _read_value(text: str, dtype: ElementType) -> float:
             formats.decode(np.array([int(text, 16)], formats.unsigned(dtype.bits)), F32 if dtype is TF32 else dtype)[0]
         )
     if "/" in text and re.fullmatch(r"[+-]?\d+(/[1-9]\d*)?([+-]\d+(/[1-9]\d*)?)*", text := text.replace(" ", "")[:80]):
-        from fractions import Fraction
-
         return float(sum(map(Fraction, re.findall(r"[+-]?[\d/]+", text))))
     return float(text)
 

@@ -22,6 +22,8 @@ from mmaviz.scene.build import Run
 from mmaviz.scene.edits import with_fix_compared
 from mmaviz.scene.schema import Document
 from mmaviz.words import count
+lazy from mmaviz.scene.fixing import scene_fixes
+lazy from mmaviz.scene.remedies import with_remedy
 
 _LOWEST, _TALLEST = 44, 84
 _PAUSE_MS = 60
@@ -150,8 +152,6 @@ class VerdictBar(QWidget):
             self._apply(self._on_buttons[at])
 
     def _remedy(self, at: int) -> None:
-        from mmaviz.scene.remedies import with_remedy
-
         for remedy in self._said[0].remedies[at : at + 1] if self._said else ():
             self.session.edit(remedy.title, with_remedy(self.session.document, self.session.run, remedy))
 
@@ -181,8 +181,6 @@ def _search_for(document: Document, run: Run, step: Step) -> Callable[[], Rankin
         return None
 
     def search() -> Ranking:
-        from mmaviz.scene.fixing import scene_fixes
-
         return scene_fixes(document, run, step.tile)
 
     return search

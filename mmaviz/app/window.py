@@ -4,7 +4,6 @@ import traceback
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
@@ -26,12 +25,13 @@ from mmaviz.files import RESOURCES
 from mmaviz.render.fonts import qt_font
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.paths import code_name
-
-if TYPE_CHECKING:
-    from mmaviz.app.kernel.parts import KernelParts
-    from mmaviz.app.listing.parts import ListingParts
-    from mmaviz.app.requests import Requests
-    from mmaviz.app.scene_editor import SceneEditor
+lazy from mmaviz.app.kernel.parts import KernelParts
+lazy from mmaviz.app.listing.parts import ListingParts
+lazy from mmaviz.app.menus import fill_menus
+lazy from mmaviz.app.reloader import Reloader
+lazy from mmaviz.app.requests import Requests
+lazy from mmaviz.app.scene_editor import SceneEditor
+lazy from mmaviz.app.touring import Touring
 
 _TITLE_BAR, _WIDE = 36, 1700
 _MENUS = "File", "Edit", "View", "Play", "Kernel", "Gallery", "Help"
@@ -105,19 +105,13 @@ class Window(QMainWindow):
         """What the first picture need not wait for."""
         if not self.finished:
             self.finished = True
-            from mmaviz.app.menus import fill_menus
-            from mmaviz.app.reloader import Reloader
-            from mmaviz.app.touring import Touring
-
             self.touring, self.reloader = Touring(self), Reloader(self.session)
             fill_menus(self)
             self.side.inspector.refresh(None, self.theme)
             self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "mmaviz.svg")))
 
     @cached_property
-    def requests(self) -> "Requests":
-        from mmaviz.app.requests import Requests
-
+    def requests(self) -> Requests:
         return Requests(self)
 
     def add_pane(self, pane: QWidget, share: float) -> None:
@@ -151,12 +145,8 @@ class Window(QMainWindow):
     def _refresh_code(self) -> None:
         """The parts for a kernel and for a listing are built when first needed."""
         if self.session.document.kernel and self.kernel is None:
-            from mmaviz.app.kernel.parts import KernelParts
-
             self.kernel = KernelParts(self)
         if self.session.document.listing and self.listing is None:
-            from mmaviz.app.listing.parts import ListingParts
-
             self.listing = ListingParts(self)
         for parts in (self.kernel, self.listing):
             if parts:
@@ -186,8 +176,6 @@ class Window(QMainWindow):
         """In a narrow window it takes the side panel's room."""
         is_wanted = not (self.session.document.is_of_code or (self.editor and self.editor.isVisible()))
         if self.editor is None and is_wanted:
-            from mmaviz.app.scene_editor import SceneEditor
-
             self.editor = SceneEditor(self.session, self.theme)
             self.editor.close_button.clicked.connect(self.toggle_editor)
             self.add_pane(self.editor, 0.32)

@@ -7,6 +7,9 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+lazy from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+lazy from multiprocessing import get_context
+lazy from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
@@ -35,16 +38,13 @@ class Outcome(Struct, frozen=True):
     error: str | None = None
 
 
-def outcomes(jobs: list[Job], processes: int | None) -> Generator[Outcome, None, None]:
+def outcomes(jobs: list[Job], processes: int | None) -> Generator[Outcome]:
     """In the order of the jobs, however many processes there are."""
     processes = min(processes, len(jobs)) if processes else min(_cores(), len(jobs) // _FIGURES_TO_A_PROCESS)
     if processes < 2:
         with painting():
             yield from map(_outcome, jobs)
         return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
-
     # Spawned, because a fork of a process that runs Qt can hang.
     pool = ProcessPoolExecutor(processes, get_context("spawn"), _start_worker)
     try:
@@ -80,8 +80,6 @@ def _outcome(job: Job) -> Outcome:
 
 def _stale(scene: Scene, job: Job) -> list[str]:
     """A real export to a scratch folder, so that every format and numbered frames are checked alike."""
-    from tempfile import TemporaryDirectory
-
     messages = []
     with TemporaryDirectory() as scratch:
         for fresh in scene.export(Path(scratch, job.path.name), **job.export):

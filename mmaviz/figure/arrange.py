@@ -9,6 +9,11 @@ from mmaviz.figure.grid import Panel, side_by_side, stacked
 from mmaviz.figure.panels import memory, product, registers, tiles
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import CopyStep, LaneStep, LayoutStep, ListingStep, MoveStep, MultiplyStep, Step
+lazy from mmaviz.figure.lane_steps import arrange_lanes
+lazy from mmaviz.figure.layouts import arrange_layout
+lazy from mmaviz.figure.listing.views import arrange_listing
+lazy from mmaviz.figure.panels.block import block_panels
+lazy from mmaviz.figure.panels.descriptors import descriptors_panel
 
 _WIDEST = 1500
 _MOST_SHRINKING = 1.35
@@ -51,8 +56,6 @@ def _(step: MoveStep, index: int, context: Context, shown: Collection[str], room
 @arrange.register
 def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
     if step.mma.is_tiled:
-        from mmaviz.figure.panels.block import block_panels
-
         return block_panels(context, step, shown, room)
     if step.threads > WARP:
         return _arrange_wide(step, context, shown, room)
@@ -71,8 +74,6 @@ def _(step: MultiplyStep, index: int, context: Context, shown: Collection[str], 
 
 def _arrange_wide(step: MultiplyStep, context: Context, shown: Collection[str], room: float) -> Panel:
     """A multiply through descriptors. With a long N the warps go under the tiles, which both need the width."""
-    from mmaviz.figure.panels.descriptors import descriptors_panel
-
     left = Panel()
     if "memory" in shown:
         fields = descriptors_panel(context, step)
@@ -140,30 +141,22 @@ def _(step: CopyStep, index: int, context: Context, shown: Collection[str], room
 
 @arrange.register
 def _(step: LayoutStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
-    from mmaviz.figure.layouts import arrange_layout
-
     return arrange_layout(step, context, shown)
 
 
 @arrange.register
 def _(step: LaneStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
-    from mmaviz.figure.lane_steps import arrange_lanes
-
     return arrange_lanes(step, context, shown, room)
 
 
 @arrange.register
 def _(step: ListingStep, index: int, context: Context, shown: Collection[str], room: float) -> Panel:
-    from mmaviz.figure.listing.views import arrange_listing
-
     return arrange_listing(step.shown, context, room)
 
 
 def arrange_operand(step: Step, role: str, context: Context, shown: Collection[str]) -> Panel:
     """One operand alone: its tile and its registers."""
     if isinstance(step, MultiplyStep) and step.mma.is_tiled:
-        from mmaviz.figure.panels.block import block_panels
-
         return block_panels(context, step, shown, 1400, role)
     tile = (
         tiles.stored_tile_panel(context, step)

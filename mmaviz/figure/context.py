@@ -31,7 +31,7 @@ class Context(Struct, frozen=True):
     bank_width: float = 0
     """The least, where the memory has room to spare."""
 
-    def within(self, height: float) -> "Context":
+    def within(self, height: float) -> Context:
         return replace(self, height=height)
 
     def headed(self, heading: str, note: str, body: Panel, meaning: str = "") -> Panel:

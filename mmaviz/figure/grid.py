@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from msgspec import Struct, field
@@ -145,7 +145,7 @@ class Subtitle(Struct, frozen=True, eq=False):
         return replace(self, text=self.text._replace(x=self.text.x + dx, y=self.text.y + dy))
 
 
-Item: TypeAlias = Grid | Ticks | Text | Subtitle | Boxes | Outlines | Trails
+type Item = Grid | Ticks | Text | Subtitle | Boxes | Outlines | Trails
 
 
 class Panel(Struct, frozen=True, eq=False):

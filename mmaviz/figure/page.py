@@ -1,6 +1,6 @@
 """Composes a figure for a document: title, verdict, picture, caption and how its facts are known."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,9 +17,11 @@ from mmaviz.figure.theme import Theme
 from mmaviz.figure.wrap import Flow
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, View
-
-if TYPE_CHECKING:
-    from mmaviz.figure.closeup import Closeup
+lazy from mmaviz.figure.callouts import Band
+lazy from mmaviz.figure.clip import framed
+lazy from mmaviz.figure.closeup import Closeup
+lazy from mmaviz.figure.viewport import Viewport
+lazy from mmaviz.figure.zoom import whole_panels, zoomed_sheets
 
 NARROWEST, WIDEST = 800, 1600
 LEAST_LEGIBLE = 0.75
@@ -64,7 +66,7 @@ class Side(NamedTuple):
     highlight: Highlight | None
     corner: tuple[int, int] | None = None
     """Of the frame that a zoomed sheet is cut to. Its camera counts from there."""
-    closeup: "Closeup | None" = None
+    closeup: "Closeup | None" = None  # noqa: UP037, since the class would import it
 
     def frame(self, time: float | None) -> Frame:
         return self.animation.frame(time, self.highlight)
@@ -96,7 +98,7 @@ class Page:
             self._zoom(closeups, round(top))
         self._callouts = self._called_out() if view.callouts else []
 
-    def _natural_width(self, document: Document, sheets: list[Sheet], closeups: dict[Sheet, "Closeup"]) -> int:
+    def _natural_width(self, document: Document, sheets: list[Sheet], closeups: dict[Sheet, Closeup]) -> int:
         if self.view.zoom and len(document.shots) > 1:
             # A tour's frames have one size, so a zoomed shot is centred in the width of the others.
             return Page(document, self.run, replace(self.view, zoom=None), self.theme, self.measure).width
@@ -117,14 +119,12 @@ class Page:
 
     def _called_out(self) -> list[Shape]:
         """In a band that is added below."""
-        from mmaviz.figure.callouts import Band
-
         own, band = self.sides[-1 if self.run.before else 0], Band(self.view.callouts, self.width, self.measure)
         self.bottom += band.height + 6
         windows = own.closeup.windows if own.closeup else []
         return list(band.shapes(own.sheet, own.camera, own.corner or (0, 0), windows))
 
-    def _sheets(self, width: float) -> tuple[list[Sheet], dict[Sheet, "Closeup"]]:
+    def _sheets(self, width: float) -> tuple[list[Sheet], dict[Sheet, Closeup]]:
         sides = 1 + (self.run.other is not None)
         room = width / sides, _HEIGHT
 
@@ -133,17 +133,12 @@ class Page:
 
         if not self.view.zoom:
             return sheets_of(self.view), {}
-        from mmaviz.figure.closeup import Closeup
-        from mmaviz.figure.zoom import whole_panels, zoomed_sheets
-
         sheets = zoomed_sheets(self.view, sheets_of)
         closeups = [] if whole_panels(self.view) else [Closeup(each, self.view, self.measure) for each in sheets]
         return sheets, {each.sheet: each for each in closeups if each.parts}
 
-    def _zoom(self, closeups: dict[Sheet, "Closeup"], top: int) -> None:
+    def _zoom(self, closeups: dict[Sheet, Closeup], top: int) -> None:
         """A side that has nothing of what is named stays whole."""
-        from mmaviz.figure.viewport import Viewport
-
         pitch, ratio = (self.width - _MARGIN) // len(self.sides), self._ratio
         cameras = {sheet: each.place(pitch - _MARGIN, ratio) for sheet, each in closeups.items()}
         height = int(max(camera.height for camera in cameras.values()))
@@ -166,8 +161,6 @@ class Page:
             else:
                 own = [*still_shapes(side.sheet, camera, frame.states), *moving_shapes(side.sheet, camera, frame)]
             if side.corner:
-                from mmaviz.figure.clip import framed
-
                 own = list(framed(own, (*side.corner, int(camera.width), int(camera.height)), self.measure))
             shapes += own
         around = self.surround(time)

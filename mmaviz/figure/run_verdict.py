@@ -8,6 +8,8 @@ from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.build import Run
 from mmaviz.scene.variables import value_of, values_of
+lazy from mmaviz.analysis.kernel.verdicts import moment_verdict
+lazy from mmaviz.scene.remedies import tried
 
 
 def _checked(said: Verdict, run: Run, index: int) -> Verdict:
@@ -22,8 +24,6 @@ def _checked(said: Verdict, run: Run, index: int) -> Verdict:
         subject = f"With {', '.join(free)}, the mma" if free else "The mma"
         return replace(said, detail=f"{said.detail} {subject} gets the elements that it needs.")
     if finding and finding.remedies:
-        from mmaviz.scene.remedies import tried
-
         finding = tried(run, finding)
     return with_finding(said, finding, len(errors[1:])) if finding else said
 
@@ -37,8 +37,6 @@ def run_verdict(run: Run, index: int) -> Verdict:
     if run.expanded.listing:
         return run.shown.said if run.shown else Verdict("plain", "", "")
     if run.expanded.kernel:
-        from mmaviz.analysis.kernel.verdicts import moment_verdict
-
         return moment_verdict(run.moment) if run.moment else Verdict("plain", "", "")
     own = verdict(run.trace.steps[index], run.trace)
     if run.other is None:

@@ -1,7 +1,7 @@
 """What a figure is made of. Back ends paint these and know nothing else."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ MONO_ADVANCE = 0.6
 """The width of a character of the monospaced font, over its size."""
 CAP_HEIGHT = 0.7
 
-Anchor: TypeAlias = Literal["start", "middle", "end"]
+type Anchor = Literal["start", "middle", "end"]
 ANCHOR_SHIFT = {"start": 0.0, "middle": 0.5, "end": 1.0}
 
 
@@ -21,7 +21,7 @@ class Font(NamedTuple):
     mono: bool = False
 
 
-Measure: TypeAlias = Callable[[str, Font], float]
+type Measure = Callable[[str, Font], float]
 """The width of a text."""
 
 
@@ -68,7 +68,7 @@ class Trails(NamedTuple):
     width: float = 1
 
 
-Shape: TypeAlias = Boxes | Outlines | Labels | Text | Trails
+type Shape = Boxes | Outlines | Labels | Text | Trails
 
 
 class Picture(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Everything about a step's picture that neither time nor the pointer changes."""
 
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 from msgspec import Struct
@@ -22,8 +21,10 @@ from mmaviz.figure.shapes import Boxes, Font, Measure, Text
 from mmaviz.figure.theme import Theme
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import LaneStep, ListingStep, MultiplyStep, Step, Trace
-from mmaviz.scene.schema import ColorMode, PanelName, View
+from mmaviz.scene.schema import PANELS, ColorMode, View
 from mmaviz.scene.views import shown_step
+lazy from mmaviz.figure.panels.mismatch import with_mismatch
+lazy from mmaviz.figure.panels.rounding import rounding_panel
 
 _TITLE = Font(15, mono=True)
 _LEGEND_LINE = 760
@@ -143,14 +144,10 @@ def compose(
 
 def _body(context: Context, view: View, index: int, room: float, narrow: bool) -> Panel:
     trace = context.cells.trace
-    step, shown = trace.steps[index], view.panels or get_args(PanelName)
+    step, shown = trace.steps[index], view.panels or PANELS
     if view.explain and isinstance(step, MultiplyStep):
-        from mmaviz.figure.panels.rounding import rounding_panel
-
         return rounding_panel(context, step, _explained(step, view, trace), narrow)
     if trace.mismatch and "tiles" in shown and not view.operand:
-        from mmaviz.figure.panels.mismatch import with_mismatch
-
         memory = {"memory"}.intersection(shown)
         return with_mismatch(context, trace.mismatch, room, lambda own: arrange(step, index, own, memory, room))
     if view.operand and not isinstance(step, LaneStep | ListingStep):

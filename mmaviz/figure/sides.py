@@ -1,7 +1,7 @@
 """What to draw for a run: one sheet, or one for each side of a comparison."""
 
 import dataclasses
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,9 +13,10 @@ from mmaviz.figure.theme import Theme
 from mmaviz.machine.data import NOTHING
 from mmaviz.machine.trace import LaneStep, MoveStep, MultiplyStep, Step, Trace
 from mmaviz.scene.build import Run
-from mmaviz.scene.schema import PanelName, View
+from mmaviz.scene.schema import PANELS, View
 from mmaviz.scene.views import shown_step
 from mmaviz.words import count
+lazy from mmaviz.figure.spots import shows_spots
 
 if TYPE_CHECKING:
     from mmaviz.analysis.kernel.moments import Moment
@@ -25,12 +26,9 @@ _ROOM_FOR_TWO = 820
 
 def side_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, room: tuple[float, float]) -> Sheet:
     sheet = _sized_sheet(run, view, side, theme, measure, room)
-    if (view.zoom or view.callouts) and not view.panels and run.other is None:
-        from mmaviz.figure.spots import shows_spots
-
-        # A panel that is pointed at stays, even where it would not fit.
-        if not shows_spots(sheet, view):
-            return _sized_sheet(run, replace(view, panels=get_args(PanelName)), side, theme, measure, room)
+    # A panel that is pointed at stays, even where it would not fit.
+    if (view.zoom or view.callouts) and not view.panels and run.other is None and not shows_spots(sheet, view):
+        return _sized_sheet(run, replace(view, panels=PANELS), side, theme, measure, room)
     return sheet
 
 
@@ -61,7 +59,7 @@ def _own_sheet(run: Run, view: View, side: int, theme: Theme, measure: Measure, 
     return compose(shown[0], shown[1], theme, measure, room, shown[2])
 
 
-def _reads_unwritten(moment: "Moment") -> bool:
+def _reads_unwritten(moment: Moment) -> bool:
     return isinstance(moment.trace.steps[0], MoveStep) and any(each.kind == "uninitialized" for each in moment.findings)
 
 

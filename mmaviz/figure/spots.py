@@ -7,8 +7,8 @@ from mmaviz.errors import Error
 from mmaviz.figure.grid import Grid
 from mmaviz.figure.highlight import highlight
 from mmaviz.figure.sheet import Sheet
-from mmaviz.scene.schema import View
-from mmaviz.scene.spots import PANELS, read_spot, zoom_texts
+from mmaviz.scene.schema import PANELS, View
+from mmaviz.scene.spots import read_spot, zoom_texts
 
 # With no panel named, a selection is looked for first where it is most compact.
 _HOME = {"elements": "tiles", "bank": "banks", "wavefront": "banks"}

@@ -17,6 +17,8 @@ from mmaviz.machine.trace import (
     Step,
     Trace,
 )
+lazy from mmaviz.figure.listing.views import listing_story
+lazy from mmaviz.figure.stories import blocks, copies, exchanges, lanes, layouts, moves, multiplies
 
 EMPTY, FADED, LIT = 0, 1, 2
 NEVER = 1 << 14
@@ -42,9 +44,6 @@ class Story(Struct, frozen=True):
 
 
 def story(step: Step, trace: Trace) -> Story:
-    # The stories are built from the types above, so they are imported late.
-    from mmaviz.figure.stories import blocks, copies, exchanges, lanes, layouts, moves, multiplies
-
     match step:
         case MoveStep():
             return moves.move_story(step)
@@ -59,7 +58,5 @@ def story(step: Step, trace: Trace) -> Story:
         case LaneStep():
             return lanes.lane_story(step)
         case ListingStep():
-            from mmaviz.figure.listing.views import listing_story
-
             return listing_story(step.shown)
     return exchanges.transpose_story()

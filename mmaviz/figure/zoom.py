@@ -1,7 +1,6 @@
 """From a zoom's names to a viewport, and back."""
 
 from collections.abc import Callable
-from typing import get_args
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +11,8 @@ from mmaviz.figure.draw import Camera
 from mmaviz.figure.sheet import Sheet
 from mmaviz.figure.spots import panel_of, spot_rects
 from mmaviz.figure.viewport import Viewport
-from mmaviz.scene.schema import PanelName, View
-from mmaviz.scene.spots import PANELS, read_spot, zoom_texts
+from mmaviz.scene.schema import PANELS, PanelName, View
+from mmaviz.scene.spots import read_spot, zoom_texts
 
 _HEADINGS = np.array([56, 64]), np.array([12, 12])
 _AXES = 36
@@ -41,7 +40,7 @@ def aimed(sheet: Sheet, view: View, width: int, height: int) -> Viewport:
 def whole_panels(view: View) -> tuple[PanelName, ...]:
     """What the zoom names, if that is nothing but panels."""
     names = {text.strip().lower() for text in zoom_texts(view)}
-    return tuple(name for name in get_args(PanelName) if name in names) if names <= set(PANELS) else ()
+    return tuple(name for name in PANELS if name in names) if names <= set(PANELS) else ()
 
 
 def zoomed_sheets(view: View, sheets_of: Callable[[View], list[Sheet]]) -> list[Sheet]:
@@ -49,7 +48,7 @@ def zoomed_sheets(view: View, sheets_of: Callable[[View], list[Sheet]]) -> list[
     sheets = sheets_of(replace(view, panels=whole_panels(view) or view.panels))
     named = [panel for text in zoom_texts(view) if (panel := read_spot(text, sheets[0].trace).panel)]
     if not set(named) <= set(_panels(sheets)):
-        sheets = sheets_of(replace(view, panels=get_args(PanelName)))
+        sheets = sheets_of(replace(view, panels=PANELS))
     there = _panels(sheets)
     if missing := [panel for panel in named if panel not in there]:
         name = sheets[0].step.form.short_name

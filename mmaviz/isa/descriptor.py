@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ WIDTHS = (0, 32, 64, 128)
 _ADDRESS_MASK = REACH - 1
 # For wgmma, then tcgen05: the lowest bit of the swizzle field, and the width in bytes that each of its values means.
 _SWIZZLES = {False: (62, {0: 0, 1: 128, 2: 64, 3: 32}), True: (61, {0: 0, 2: 128, 4: 64, 6: 32})}
-_T = TypeVar("_T")
 
 
 class Field(NamedTuple):
@@ -45,7 +44,7 @@ class Descriptor:
     tcgen05: bool = False
 
     @classmethod
-    def decode(cls, value: object, tcgen05: bool = False) -> "Descriptor":
+    def decode(cls, value: object, tcgen05: bool = False) -> Descriptor:
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value.item()
         if not isinstance(value, Integral) or not -(1 << 63) <= int(value) < 1 << 64:
@@ -75,11 +74,11 @@ class Descriptor:
         mn_major: bool,
         base_offset: int = 0,
         tcgen05: bool = False,
-    ) -> "Descriptor":
+    ) -> Descriptor:
         """From the steps to the next 8 lines and to the next atom along them."""
         return cls(start, *_traded(next_atom, next_lines, swizzle, mn_major), swizzle, base_offset, tcgen05)
 
-    def tidied(self, mn_major: bool, extent: tuple[int, int]) -> "Descriptor":
+    def tidied(self, mn_major: bool, extent: tuple[int, int]) -> Descriptor:
         """With an ignored LBO encoded as 1, as the manual has it."""
         ignored = any(field.name == "LBO" and field.ignored for field in self.fields(mn_major, extent))
         return replace(self, leading=PIECE) if ignored else self
@@ -126,7 +125,7 @@ class Descriptor:
         linear = self.start + line // 8 * next_lines + line % 8 * width + byte // width * next_atom + byte % width
         return swizzled(linear & _ADDRESS_MASK, self.swizzle, self.base_offset)
 
-    def advanced(self, steps: int, mn_major: bool, extent: tuple[int, int]) -> "Descriptor":
+    def advanced(self, steps: int, mn_major: bool, extent: tuple[int, int]) -> Descriptor:
         """For the operand that many instructions further along k."""
         width, (lines, length) = self.swizzle or PIECE, extent
         next_atom, next_lines = _traded(self.leading, self.stride, self.swizzle, mn_major)
@@ -136,7 +135,7 @@ class Descriptor:
         return replace(self, start=(self.start + steps * step) & _ADDRESS_MASK)
 
 
-def _traded(first: _T, second: _T, swizzle: int, mn_major: bool) -> tuple[_T, _T]:
+def _traded[T](first: T, second: T, swizzle: int, mn_major: bool) -> tuple[T, T]:
     """LBO steps to the next atom and SBO to the next 8 lines, except when MN-major with no swizzle."""
     return (second, first) if mn_major and not swizzle else (first, second)
 

@@ -98,7 +98,7 @@ class Form(ABC):
         """The full spelling, with whatever tells the form from others that PTX spells alike."""
         return self.name
 
-    def with_width(self, n: int) -> "Form":
+    def with_width(self, n: int) -> Form:
         """The same form with that N, where the catalogue lists one N for all and this one is legal. Else itself."""
         return self
 

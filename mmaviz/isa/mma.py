@@ -62,7 +62,7 @@ class Mma(Form):
         return WARP
 
     @property
-    def atom(self) -> "Mma":
+    def atom(self) -> Mma:
         """The instruction that runs. Only a form that is tiled over a block has another than itself."""
         return self
 
@@ -133,7 +133,7 @@ class Mma(Form):
             a, b = a_fragment(self.m, self.stored_k, per_register), b_fragment(self.k, per_register)
             fragments = a, b, accumulator, accumulator
         dtypes = self.a, self.b, self.c, self.d
-        return dict(zip("abcd", map(RegisterOperand, dtypes, fragments), strict=True))
+        return dict(zip("abcd", map(RegisterOperand, dtypes, fragments, strict=True), strict=True))
 
 
 class Kind(NamedTuple):

@@ -12,6 +12,9 @@ from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
 from mmaviz.isa.types import ALIASES
 from mmaviz.words import plain
+lazy from mmaviz.isa import names
+lazy from mmaviz.isa.copies import respelled
+lazy from mmaviz.isa.refusal import refusal
 
 MAX_LENGTH = 20_000
 
@@ -79,14 +82,10 @@ def find(text: str, arch: int | None = None) -> Form:
         raise Error(f"An instruction's text is limited to {MAX_LENGTH:,} characters.")
     mnemonic = plain(text)
     if not _is_bare_ptx(mnemonic):
-        from mmaviz.isa import names
-
         mnemonic = names.mnemonic(mnemonic)
     given = split(mnemonic)
     form = _choose(given, arch, rare=False) or _choose(given, arch, rare=True)
     if form is None:
-        from mmaviz.isa.refusal import refusal
-
         raise refusal(mnemonic, given, arch)
     if cause := _neutral_conflict(given, form, arch):
         raise Error(f"{quoted(mnemonic)} is not a legal instruction: {cause}.")
@@ -144,8 +143,6 @@ def _with_scale_vec(opcode: str, words: set[str]) -> set[str]:
 
 def _respelled(text: str) -> str:
     if text.replace(".", " ").split()[:1] in (["cp"], ["tma"]):
-        from mmaviz.isa.copies import respelled
-
         return respelled(text)
     if text.startswith("wmma") and not re.search(r"\b(?:load|store|[a-d])\b", text):
         # The f16 multiply is spelled with the types of D and C alone, so one type names its inputs.

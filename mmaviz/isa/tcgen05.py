@@ -90,7 +90,7 @@ class Tcgen05Mma(Mma):
             immediates |= byte_ids(self)
         return immediates
 
-    def with_width(self, n: int) -> "Tcgen05Mma":
+    def with_width(self, n: int) -> Tcgen05Mma:
         return replace(self, n=n) if n in group_widths(self.a) else self
 
     @cached_property

@@ -29,7 +29,7 @@ class Fragment:
         place: Callable[[Array, Array], tuple[Array, Array]],
         threads: int = WARP,
         product: Array | None = None,
-    ) -> "Fragment":
+    ) -> Fragment:
         """Build the table from `place(thread, slot) -> (row, column)`."""
         product = np.zeros(threads, int) if product is None else product
         slots = shape[0] * shape[1] * (int(product.max()) + 1) // threads
@@ -37,7 +37,7 @@ class Fragment:
         return cls(shape, frozen(np.stack(place(thread, slot), axis=-1)), frozen(product))
 
     @classmethod
-    def held_at(cls, thread: Array, slot: Array, threads: int, slots: int) -> "Fragment":
+    def held_at(cls, thread: Array, slot: Array, threads: int, slots: int) -> Fragment:
         """From the thread and the slot of each [row, column]. The other slots are not read."""
         thread, slot = np.broadcast_arrays(thread, slot)
         coords = np.full((threads, slots, 2), -1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
-from typing import TypeAlias
 
 import numpy as np
 
@@ -46,7 +45,7 @@ class Swizzle:
         """(shift, mask) of each field that is XORed in."""
         return ((self.shift, self._mask),) if self else ()
 
-    def rescaled(self, places: int) -> "Swizzle":
+    def rescaled(self, places: int) -> Swizzle:
         """The same swizzle, on offsets that have so many more low bits."""
         return replace(self, base=self.base + places) if self else self
 
@@ -82,7 +81,7 @@ class XorSwizzle:
     def __call__(self, offsets: Array) -> Array:
         return np.asarray(reduce(np.bitwise_xor, (offsets >> shift & mask for shift, mask in self.terms), offsets))
 
-    def rescaled(self, places: int) -> "XorSwizzle":
+    def rescaled(self, places: int) -> XorSwizzle:
         return XorSwizzle(tuple((shift, mask << max(places, 0) >> max(-places, 0)) for shift, mask in self.terms))
 
     def formula(self, offset: str) -> str:
@@ -95,5 +94,5 @@ def _formula(terms: tuple[tuple[int, int], ...], offset: str) -> str:
     return " ^ ".join([inner, *fields]) if terms else offset
 
 
-AnySwizzle: TypeAlias = Swizzle | XorSwizzle
+type AnySwizzle = Swizzle | XorSwizzle
 NO_SWIZZLE = Swizzle()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from mmaviz.layout.swizzle import NO_SWIZZLE, AnySwizzle
 
 MAX_ELEMENTS = 1 << 21
 
-Mode: TypeAlias = tuple[tuple[int, int], ...]
+type Mode = tuple[tuple[int, int], ...]
 """(size, stride) pairs into which one coordinate splits, fastest first."""
 
 
@@ -45,7 +44,7 @@ class TileLayout:
             raise Error("The layout's offsets do not fit in 31 bits.")
 
     @classmethod
-    def row_major(cls, rows: int, columns: int, pitch: int | None = None) -> "TileLayout":
+    def row_major(cls, rows: int, columns: int, pitch: int | None = None) -> TileLayout:
         return cls(((rows, pitch or columns),), ((columns, 1),))
 
     @property
@@ -75,10 +74,10 @@ class TileLayout:
         simple = len(across) == len(along) == 1 and along[0][1] == 1 and across[0][1] >= along[0][0]
         return across[0][1] if simple and not self.start else None
 
-    def transposed(self) -> "TileLayout":
+    def transposed(self) -> TileLayout:
         return replace(self, rows=self.columns, columns=self.rows)
 
-    def with_pitch(self, pitch: int) -> "TileLayout":
+    def with_pitch(self, pitch: int) -> TileLayout:
         if self.by_columns:
             return self.transposed().with_pitch(pitch).transposed()
         return replace(self, rows=((self.shape[0], pitch),))

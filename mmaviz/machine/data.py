@@ -24,29 +24,29 @@ class Data:
     """int32 [..., byte, grain]: a byte has as many grains as the trace's narrowest element needs."""
 
     @classmethod
-    def blank(cls, shape: tuple[int, ...], grains: int) -> "Data":
+    def blank(cls, shape: tuple[int, ...], grains: int) -> Data:
         return cls(np.zeros(shape, np.uint8), np.full((*shape, grains), NOTHING, np.int32))
 
     @classmethod
-    def of(cls, patterns: Array, ids: Array, bits: int, grains: int) -> "Data":
+    def of(cls, patterns: Array, ids: Array, bits: int, grains: int) -> Data:
         """Pack the elements along the last axis."""
         raw = formats.pack(patterns, bits)
         return cls(raw, ids.astype(np.int32).repeat(bits * grains // 8, axis=-1).reshape(*raw.shape, grains))
 
     @classmethod
-    def join(cls, parts: "list[Data]") -> "Data":
+    def join(cls, parts: list[Data]) -> Data:
         return cls(np.concatenate([part.raw for part in parts], -1), np.concatenate([part.ids for part in parts], -2))
 
-    def __getitem__(self, index: Array | slice | tuple[Array | slice, ...]) -> "Data":
+    def __getitem__(self, index: Array | slice | tuple[Array | slice, ...]) -> Data:
         return Data(self.raw[index], self.ids[index])
 
-    def __setitem__(self, index: Array | slice | tuple[Array | slice, ...], data: "Data") -> None:
+    def __setitem__(self, index: Array | slice | tuple[Array | slice, ...], data: Data) -> None:
         self.raw[index], self.ids[index] = data.raw, data.ids
 
-    def copy(self) -> "Data":
+    def copy(self) -> Data:
         return Data(self.raw.copy(), self.ids.copy())
 
-    def grown(self, size: int) -> "Data":
+    def grown(self, size: int) -> Data:
         """A memory of at least that many bytes."""
         missing = size - len(self.raw)
         return Data.join([self, Data.blank((missing,), self.ids.shape[-1])]) if missing > 0 else self

@@ -15,6 +15,7 @@ from mmaviz.machine import formats, fused
 from mmaviz.machine.additions import Addition, Products, report
 from mmaviz.machine.fused import Adder
 from mmaviz.machine.sparse import kept_columns
+lazy from mmaviz.machine import fma_chain, scaled
 
 _PRODUCTS_IN_CACHE = 1 << 17
 _SHORTEST_LOOP = 16
@@ -41,8 +42,6 @@ def arithmetic(form: Mma, arch: int) -> Arithmetic:
         overflow = "clamped once at the end" if form.satfinite else "wrapped to 32 bits"
         return Arithmetic(partial(_integer_dot, form), f"an exact sum, {overflow}", on_hopper)
     if form.a is F64:
-        from mmaviz.machine import fma_chain
-
         return Arithmetic(partial(fma_chain.dot, rounding=form.rounding), "a chain of fused multiply-adds", on_hopper)
     if form.has_quad_pairs and arch >= 80:
         description = "ordinary f32 additions, as the compiler expands this form"
@@ -66,8 +65,6 @@ def arithmetic(form: Mma, arch: int) -> Arithmetic:
 
 
 def _scaled_arithmetic(form: Mma, scale: ElementType, arch: int) -> Arithmetic:
-    from mmaviz.machine import scaled
-
     adder, terms = adder_of(form.a, arch), f"{form.stored_k} scaled products"
     if form.a.bits == 4:
         adder, terms = scaled.RUN_ADDER, f"scaled exact sums of {scaled.RUN} products"

@@ -98,7 +98,7 @@ class Stored:
     tile: Tile | None = None
     lanes: Array | None = None
     """[row, column]: the lane that moves the element, where one does."""
-    descriptor: "Descriptor | None" = None
+    descriptor: Descriptor | None = None
     mn_major: bool = False
 
 
@@ -157,7 +157,7 @@ class CopyStep(Step):
 class LayoutStep(Step):
     """No instruction: a layout by itself as "a", or its conversion into "d"."""
 
-    layouts: "tuple[Layout, ...]"
+    layouts: tuple[Layout, ...]
     headline: str
     facts: str
 
@@ -193,7 +193,7 @@ class LaneStep(Step):
 class ListingStep(Step):
     """No execution: a view of a SASS listing."""
 
-    shown: "Shown"
+    shown: Shown
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

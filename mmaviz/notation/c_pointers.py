@@ -26,7 +26,7 @@ class Pointer(Struct, frozen=True):
     """Converted to an integer, so that sums count bytes."""
 
     @property
-    def start(self) -> "Pointer":
+    def start(self) -> Pointer:
         return replace(self, offset=terms.number(0))
 
     def bytes_in(self, name: str) -> int:
@@ -37,12 +37,12 @@ class Pointer(Struct, frozen=True):
             f"Declare the array with its type, such as __shared__ half {self.array}[1024]."
         )
 
-    def as_bytes(self) -> "Pointer":
+    def as_bytes(self) -> Pointer:
         if self.in_bytes or self.offset.number == 0:
             return replace(self, in_bytes=True)
         return replace(self, offset=_scaled(self.offset, self.bytes_in(self.element)), in_bytes=True)
 
-    def moved(self, op: str, count: Term) -> "Pointer":
+    def moved(self, op: str, count: Term) -> Pointer:
         if count.number == 0:
             return self
         for extent in self.rows:
@@ -62,7 +62,7 @@ class Pointer(Struct, frozen=True):
             pointer, offset=terms.binary(op, pointer.offset if self.numeric else _signed(pointer.offset), step)
         )
 
-    def cast(self, pointee: str) -> "Pointer":
+    def cast(self, pointee: str) -> Pointer:
         """Raw bytes, or an array of unknown type, take the first scalar type that they are cast to."""
         pointer = replace(self, pointee=pointee, rows=(), numeric=False)
         is_raw = self.element == "" or self.is_raw

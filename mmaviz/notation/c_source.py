@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -11,9 +11,11 @@ from mmaviz.errors import Error
 from mmaviz.isa.types import ElementType, element_type
 from mmaviz.notation.c_index import plain_names
 from mmaviz.notation.c_types import integer_type, size_of
-
-if TYPE_CHECKING:
-    from mmaviz.notation.c_program import Program
+lazy from mmaviz.notation.c_macros import preprocessed
+lazy from mmaviz.notation.c_pointers import Pointer
+lazy from mmaviz.notation.c_program import Program
+lazy from mmaviz.notation.c_statements import StatementParser
+lazy from mmaviz.notation.c_values import MAX_OPERATIONS, WARP_SIZE_NAMES, TooMuchWork
 
 MAX_LENGTH = 50_000
 _CONSTANT = re.compile(
@@ -51,13 +53,7 @@ def read_c(text: str) -> CIndex:
         raise Error("The code is nested too deeply.") from None
 
 
-def _run(text: str) -> "Program":
-    # Imported here, since most texts are a plain formula in the lane alone.
-    from mmaviz.notation.c_macros import preprocessed
-    from mmaviz.notation.c_program import Program
-    from mmaviz.notation.c_statements import StatementParser
-    from mmaviz.notation.c_values import MAX_OPERATIONS, TooMuchWork
-
+def _run(text: str) -> Program:
     notes: list[str] = []
     statements = StatementParser(text, preprocessed(text, notes)).program()
     for in_block in (True, False):
@@ -74,9 +70,7 @@ def _run(text: str) -> "Program":
     return program
 
 
-def _described(program: "Program", plain_text: str | None) -> CIndex:
-    from mmaviz.notation.c_pointers import Pointer
-
+def _described(program: Program, plain_text: str | None) -> CIndex:
     value = program.result.value
     if isinstance(value, Error):
         raise value
@@ -112,8 +106,6 @@ def _described(program: "Program", plain_text: str | None) -> CIndex:
 
 
 def _substitutes(text: str) -> bool:
-    from mmaviz.notation.c_values import WARP_SIZE_NAMES
-
     return any(name in WARP_SIZE_NAMES or "::" in name for name in plain_names(text) or ())
 
 

@@ -27,9 +27,9 @@ class Node(Struct, frozen=True, gc=False):
     text: str
     """The operator, name, literal or type; a pointer type ends in `*`."""
     at: int
-    parts: tuple["Node", ...] = ()
+    parts: tuple[Node, ...] = ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         pending = [self]
         while pending:
             yield (node := pending.pop())

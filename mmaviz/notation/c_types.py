@@ -20,7 +20,7 @@ class Integer(NamedTuple):
         return (1 << (self.bits - self.signed)) - 1
 
     @property
-    def promoted(self) -> "Integer":
+    def promoted(self) -> Integer:
         return self if self.bits >= 32 else INT
 
     @property

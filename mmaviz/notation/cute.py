@@ -3,12 +3,11 @@
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.swizzle import Swizzle
 from mmaviz.layout.tile import TileLayout
+lazy from mmaviz.notation.reading import read_layout
 
 
 def read_tile_layout(text: str, dtype: ElementType | None = None, shape: tuple[int, int] | None = None) -> TileLayout:
     """Any notation for a memory layout. The readers load here, since most scenes name no layout."""
-    from mmaviz.notation.reading import read_layout
-
     tile = read_layout(text, shape, dtype, "memory").tile
     assert tile
     return tile

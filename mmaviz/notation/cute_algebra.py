@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TypeAlias
 
 from mmaviz.errors import Error
 from mmaviz.isa.types import ElementType
 from mmaviz.layout.swizzle import Swizzle
 from mmaviz.layout.tile import Mode
 
-Nest: TypeAlias = "int | tuple[Nest, ...]"
+type Nest = "int | tuple[Nest, ...]"
 
 ATOM = re.compile(r"Layout_(K|MN)_(?:INTER|SW(32|64|128))(_32B)?_Atom")
 
@@ -48,7 +47,7 @@ def top_modes(nest: Nest) -> tuple[Nest, ...]:
 
 def strided(shape: Nest, stride: Nest) -> CuteLayout:
     _pairs(shape, stride)
-    return CuteLayout(tuple(map(_pairs, top_modes(shape), top_modes(stride))))
+    return CuteLayout(tuple(map(_pairs, top_modes(shape), top_modes(stride), strict=True)))
 
 
 def _pairs(shape: Nest, stride: Nest) -> Mode:
@@ -59,7 +58,7 @@ def _pairs(shape: Nest, stride: Nest) -> Mode:
     return tuple(pair for each in zip(shape, stride, strict=True) for pair in _pairs(*each))
 
 
-def compact(shape: Nest, order: "Nest | str" = "left") -> CuteLayout:
+def compact(shape: Nest, order: Nest | str = "left") -> CuteLayout:
     """No gaps. The fastest leaf is the "left" one, the "right" one, or the lowest in `order`."""
     sizes = leaves(shape)
     if isinstance(order, str):
@@ -81,7 +80,7 @@ def _ranks(shape: Nest, order: Nest) -> list[int]:
     return [rank for each in zip(shape, order, strict=True) for rank in _ranks(*each)]
 
 
-def tile_to_shape(atom: CuteLayout, shape: Nest, order: "Nest | str" = "left") -> CuteLayout:
+def tile_to_shape(atom: CuteLayout, shape: Nest, order: Nest | str = "left") -> CuteLayout:
     """Copies of the atom, one after another in memory, until they fill the shape."""
     target = [prod(leaves(mode)) for mode in top_modes(shape)]
     sizes = atom.sizes + (1,) * (len(target) - len(atom.modes))

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TypeAlias
 
 from mmaviz.errors import Error, quoted
 from mmaviz.isa.types import ElementType, element_type
@@ -40,7 +39,7 @@ class Prefix:
     pointer: Pointer | None = None
 
 
-Value: TypeAlias = "Nest | CuteLayout | Prefix | Word"
+type Value = "Nest | CuteLayout | Prefix | Word"
 
 _ORDERS = {"LayoutLeft": "left", "GenColMajor": "left", "LayoutRight": "right", "GenRowMajor": "right"}
 _TUPLES = {"Shape", "Stride", "Step", "Tile", "tuple", "make_shape", "make_stride", "make_step", "make_tuple"}
@@ -144,7 +143,7 @@ def _depth(nest: Nest) -> int:
     return 0 if isinstance(nest, int) else 1 + max(map(_depth, nest))
 
 
-def _order(value: Value) -> "Nest | str":
+def _order(value: Value) -> Nest | str:
     return _ORDERS[value.text] if isinstance(value, Word) and value.text in _ORDERS else as_nest(value)
 
 

@@ -33,7 +33,7 @@ class _Token(NamedTuple):
     text: str
     at: int
     kind: str | None = None
-    value: "Value" = 0
+    value: Value = 0
 
 
 def parse(text: str, dtype: ElementType | None = None, span: tuple[int, int] | None = None) -> dict[str, Value]:

@@ -1,13 +1,10 @@
 """The questions that a reader asks where a paste does not settle its meaning."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 
 from mmaviz.errors import unknown
 from mmaviz.notation.read import Ambiguous
 from mmaviz.words import listed
-
-_T = TypeVar("_T")
 
 
 def which_shape(reason: str, shapes: Iterable[tuple[int, int]]) -> Ambiguous:
@@ -19,7 +16,7 @@ def which_type(reason: str) -> Ambiguous:
     return Ambiguous(f"{reason} Give a dtype.", {name: {"dtype": name} for name in ("f16", "e4m3", "f32")})
 
 
-def chosen_part(parts: Mapping[str, _T], part: str | None) -> _T:
+def chosen_part[T](parts: Mapping[str, T], part: str | None) -> T:
     """The one that `part` names, in any letter case, or the only one."""
     if part is None and len(parts) == 1:
         return next(iter(parts.values()))

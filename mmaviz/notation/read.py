@@ -1,7 +1,7 @@
 """What reading a pasted layout gives: the layout, or a question."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
@@ -9,7 +9,7 @@ from mmaviz.isa.types import ElementType
 from mmaviz.layout.fragment import Fragment
 from mmaviz.layout.tile import TileLayout
 
-Kind: TypeAlias = Literal["memory", "thread-value"]
+type Kind = Literal["memory", "thread-value"]
 
 
 @dataclass(frozen=True, eq=False)

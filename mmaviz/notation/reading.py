@@ -9,6 +9,9 @@ from mmaviz.isa.types import ElementType, element_type
 from mmaviz.layout.tile import MAX_ELEMENTS
 from mmaviz.notation.read import Layout
 from mmaviz.words import plain
+lazy from mmaviz.notation.c_layout import read_c
+lazy from mmaviz.notation.cute_reading import read_cute
+lazy from mmaviz.notation.triton import looks_like_triton, read_triton
 
 MAX_LENGTH = 1_000_000
 """Of any paste; each notation has its own limit too."""
@@ -53,16 +56,10 @@ def read_layout(
     element = dtype if dtype is None or isinstance(dtype, ElementType) else element_type(str(dtype))
     text, part = plain(text), None if part is None else str(part)
     if _is_triton(text):
-        from mmaviz.notation.triton import read_triton
-
         layout = read_triton(text, size, element, part)
     elif not _is_cute(text) and _C_LAYOUT.search(text, 0, _SNIFFED):
-        from mmaviz.notation.c_layout import read_c
-
         layout = read_c(text, size, element)
     else:
-        from mmaviz.notation.cute_reading import read_cute
-
         layout = read_cute(text, size, element, kind, unit, part)
     if kind not in (None, layout.kind):
         raise Error(f"This is a {layout.kind} layout; it has no {kind} reading.")
@@ -77,8 +74,6 @@ def _is_cute(text: str) -> bool:
 def _is_triton(text: str) -> bool:
     if not any(sign in text for sign in ("#", "->", "=", "Layout(")):
         return False
-    from mmaviz.notation.triton import looks_like_triton
-
     return looks_like_triton(text)
 
 

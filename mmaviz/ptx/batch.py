@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from mmaviz.ptx.program import Instruction
 from mmaviz.ptx.registers import RegisterFile
 
 _MOST_FAULTS, _MOST_FINDINGS = 2000, 1000
-_Unit = TypeVar("_Unit")
 
 
 class Touch(NamedTuple):
@@ -90,11 +89,11 @@ class Batch:
         self._units: dict[object, object] = {}
         memory.clear()
 
-    def unit(self, kind: Callable[["Batch"], _Unit]) -> _Unit:
+    def unit[Unit](self, kind: Callable[[Batch], Unit]) -> Unit:
         """State that only some kernels need, such as barriers, made on first use."""
         if kind not in self._units:
             self._units[kind] = kind(self)
-        return cast(_Unit, self._units[kind])
+        return cast(Unit, self._units[kind])
 
     def release(self) -> None:
         """Its units refer to it, and kernels run with the garbage collector off."""

@@ -17,17 +17,17 @@ class Lanes:
         self.full = self.count == len(mask)
         self._guarded: tuple[Array | None, bool, Lanes | None] = None, False, None
 
-    def like(self, mask: Array) -> "Lanes":
+    def like(self, mask: Array) -> Lanes:
         return Lanes(mask, self.block_threads)
 
-    def where(self, predicate: Array, negated: bool = False) -> "Lanes":
+    def where(self, predicate: Array, negated: bool = False) -> Lanes:
         """`predicate` has a value for every thread of the batch."""
         if self._guarded[0] is not predicate or self._guarded[1] != negated:
             chosen = self.like(self.mask > predicate if negated else self.mask & predicate)
             self._guarded = predicate, negated, None if chosen.count == self.count else chosen
         return self._guarded[2] or self
 
-    def only(self, chosen: Array) -> "Lanes":
+    def only(self, chosen: Array) -> Lanes:
         """`chosen` is by lane."""
         mask = np.zeros_like(self.mask)
         mask[self.threads[chosen]] = True
@@ -66,7 +66,7 @@ class Lanes:
         return np.asarray(self.mask.reshape(-1, WARP)[self.warps])
 
     @cached_property
-    def widened(self) -> "Lanes":
+    def widened(self) -> Lanes:
         """With every lane of their warps."""
         return self.like(self.mask.reshape(-1, WARP).any(axis=1).repeat(WARP))
 

@@ -82,7 +82,7 @@ def _placed(operand: Operand, starts: dict[str, int]) -> Operand:
 class _Frame:
     """One call of a function. Its `.param` variables lie in local memory."""
 
-    def __init__(self, program: Program, function: Function, caller: "_Frame | None", line: int | None) -> None:
+    def __init__(self, program: Program, function: Function, caller: _Frame | None, line: int | None) -> None:
         self.program, self.function, self.call_line = program, function, line
         self.callers: list[Function] = [*caller.callers, caller.function] if caller else []
         self.locals: Area = Area(size=caller.locals.size if caller else 0)

@@ -13,6 +13,7 @@ from mmaviz.isa.targets import PREFERRED
 from mmaviz.ptx.linking import link
 from mmaviz.ptx.program import Program
 from mmaviz.ptx.syntax import MAX_TEXT, Module, read_module
+lazy from mmaviz.ptx.compiler import compile_cuda
 
 _SOURCES = (".cu", ".cuh", ".h", ".hpp", ".cpp", ".cc", ".inl", ".py")
 _CATALOGUED = ("mma.", "wmma.", "ldmatrix", "stmatrix", "movmatrix", "wgmma.mma_async")
@@ -62,8 +63,6 @@ def load_module(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Module:  # fmt: skip
     if path.suffix.lower() == ".cu":
-        from mmaviz.ptx.compiler import compile_cuda
-
         return read_module(compile_cuda(path, arch or PREFERRED, defines, includes, cancelled))
     if defines or includes:
         raise Error(f"{path.name} is not compiled, so it takes no defines or include folders. Only a .cu file does.")

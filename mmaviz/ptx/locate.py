@@ -19,7 +19,7 @@ class Located(NamedTuple):
     regions: dict[int, Array | None]
     """The rows that go to each; None for all rows."""
 
-    def reordered(self, order: Array) -> "Located":
+    def reordered(self, order: Array) -> Located:
         regions = {region: None if rows is None else rows[order] for region, rows in self.regions.items()}
         return Located(self.threads[order], self.offsets[order], self.width, regions)
 

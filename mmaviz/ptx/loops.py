@@ -8,6 +8,7 @@ from mmaviz.ptx.batch import Batch
 from mmaviz.ptx.flow import Flow, Loop
 from mmaviz.ptx.lanes import Lanes
 from mmaviz.ptx.ops import Ops
+lazy from mmaviz.ptx.lookahead import outlasts
 
 MAX_STEPS = 200_000
 """Instructions that one block may execute."""
@@ -47,8 +48,6 @@ class Loops:
 
     def _will_pass_the_limit(self, loop: Loop, lanes: Lanes) -> bool:
         """A run that has bad addresses will soon stop with those, which tell more."""
-        from mmaviz.ptx.lookahead import outlasts
-
         left = MAX_STEPS - int(self.steps[lanes.blocks[0]])
         may_tell = bool(loop.body) and not self.batch.tally.faults
         return may_tell and outlasts(self.batch, self.flow, self.ops, loop, lanes.threads[0], left)

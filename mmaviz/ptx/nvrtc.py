@@ -89,7 +89,7 @@ def _without_marks(source: Path, folders: Sequence[Path]) -> dict[Path, bytes]:
     return texts if marked else {}
 
 
-def _strings(texts: Collection[bytes]) -> "ctypes.Array[ctypes.c_char_p]":
+def _strings(texts: Collection[bytes]) -> ctypes.Array[ctypes.c_char_p]:
     return (ctypes.c_char_p * len(texts))(*texts)
 
 

@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from mmaviz.errors import Error, quoted
 
@@ -42,22 +42,22 @@ class Symbol(NamedTuple):
 
 
 class Negated(NamedTuple):
-    predicate: "Operand"
+    predicate: Operand
 
 
 class Vector(NamedTuple):
     """{a, b}, a|b, or the (a, b) of a call."""
 
-    items: "tuple[Operand, ...]"
+    items: tuple[Operand, ...]
 
 
 class Address(NamedTuple):
-    base: "Operand"
+    base: Operand
     offset: int = 0
-    coordinates: "tuple[Operand, ...]" = ()
+    coordinates: tuple[Operand, ...] = ()
 
 
-Operand: TypeAlias = Register | Constant | Special | Symbol | Negated | Vector | Address | None
+type Operand = Register | Constant | Special | Symbol | Negated | Vector | Address | None
 """None is the sink, `_`."""
 
 
@@ -142,6 +142,6 @@ def constant_bits(constant: Constant, bits: int) -> int:
     if isinstance(value, float):
         try:
             return int.from_bytes(struct.pack(_FLOATS[bits], value), "little")
-        except (KeyError, OverflowError):
+        except KeyError, OverflowError:
             raise Error(f"{value:g} does not fit a {bits}-bit operand.") from None
     return int(value != 0) if bits == 1 else value % (1 << bits)

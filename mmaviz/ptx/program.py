@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import cast
 
 from mmaviz.errors import Error, unknown
 from mmaviz.mangling import instance_name, plain_name
@@ -18,7 +18,6 @@ from mmaviz.ptx.operands import (
 from mmaviz.ptx.syntax import Declaration, Function, Module, PtxError
 
 _NO_RESULT = re.compile(r"(?:bar|barrier)(?!.*\.red)|nanosleep|bra|brx|setmaxnreg|(?:cp|wgmma).*wait_group")
-_Result = TypeVar("_Result")
 
 
 @dataclass(eq=False, slots=True)
@@ -89,11 +88,11 @@ class Program:
     registers: int = 0
     _derived: dict[object, object] = field(default_factory=dict)
 
-    def derived(self, analysis: Callable[["Program"], _Result]) -> _Result:
+    def derived[Result](self, analysis: Callable[[Program], Result]) -> Result:
         """Worked out once."""
         if analysis not in self._derived:
             self._derived[analysis] = analysis(self)
-        return cast(_Result, self._derived[analysis])
+        return cast(Result, self._derived[analysis])
 
     @property
     def dynamic_start(self) -> int:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from mmaviz.words import count
 
 _FUTILE_TRIES = 32
 _CONVERGING = (Wait.WARP, Wait.SYNCWARP)
-_Key = TypeVar("_Key")
 
 
 class Scheduler:
@@ -243,6 +241,6 @@ def _spinning(batch: Batch, lanes: Lanes, row: int) -> str:
     return f"{batch.warp_name(lanes.threads[row])} spins for ever: no thread that can still run changes what it reads."
 
 
-def _add(groups: dict[_Key, Lanes], key: _Key, lanes: Lanes) -> None:
+def _add[Key](groups: dict[Key, Lanes], key: Key, lanes: Lanes) -> None:
     if lanes.count:
         groups[key] = lanes.like(lanes.mask | groups[key].mask) if key in groups else lanes

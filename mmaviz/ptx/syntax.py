@@ -69,7 +69,7 @@ class Declaration:
 
 @dataclass(eq=False)
 class Scope:
-    outer: "Scope | None" = None
+    outer: Scope | None = None
     names: dict[str, Declaration] = field(default_factory=dict)
     series: dict[str, Declaration] = field(default_factory=dict)
     """Registers declared as %r<12>, by their prefix."""
@@ -78,7 +78,7 @@ class Scope:
     tables: dict[str, str] = field(default_factory=dict)
     """Lists of branch targets."""
 
-    def chain(self) -> list["Scope"]:
+    def chain(self) -> list[Scope]:
         scopes = [self]
         while scopes[-1].outer:
             scopes.append(scopes[-1].outer)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error, unknown
@@ -16,15 +15,16 @@ from mmaviz.render.sequence import NUMBER, common_size, lay_out, sequence
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document
 from mmaviz.scene.tour import hold_seconds
-
-if TYPE_CHECKING:
-    from mmaviz.render.reel import Reel
+lazy from mmaviz.render.gif import Gif
+lazy from mmaviz.render.mp4 import recording
+lazy from mmaviz.render.palette import Palette
+lazy from mmaviz.render.reel import Reel
 
 ANIMATIONS = ("gif", "mp4")
 _STEP_REST = 1.5
 _LONGEST_SIDE = 8192
 
-Work: TypeAlias = Generator[float, None, None]
+type Work = Generator[float]
 """A long job that pauses often, each time giving the part done."""
 
 
@@ -42,8 +42,6 @@ def export_animation(
 
 def animation_work(document: Document, run: Run, path: Path, options: Options) -> Work:
     """Writes the file after its last pause, so closing it early leaves the file as it was. Needs a Qt application."""
-    from mmaviz.render.reel import Reel
-
     if (kind := path.suffix[1:].lower()) not in ANIMATIONS:
         raise unknown("animation format", kind, ANIMATIONS)
     if NUMBER in path.name:
@@ -73,10 +71,7 @@ def _part(page: Page, tour: bool) -> Part:
     )
 
 
-def _gif(reel: "Reel", moments: Sequence[Moment], fps: int) -> Generator[float, None, bytes]:
-    from mmaviz.render.gif import Gif
-    from mmaviz.render.palette import Palette
-
+def _gif(reel: Reel, moments: Sequence[Moment], fps: int) -> Generator[float, None, bytes]:
     palette = Palette()
     for index in range(len(reel.pages)):
         own = [moment for moment in moments if moment.page == index]
@@ -91,16 +86,14 @@ def _gif(reel: "Reel", moments: Sequence[Moment], fps: int) -> Generator[float, 
     return gif.content()
 
 
-def _mp4(reel: "Reel", moments: Sequence[Moment], fps: int) -> Generator[float, None, bytes]:
-    from mmaviz.render.mp4 import recording
-
+def _mp4(reel: Reel, moments: Sequence[Moment], fps: int) -> Generator[float, None, bytes]:
     with recording(reel.width, reel.height, fps) as video:
         yield from _played(reel, moments, video.add)
         yield from (0.99 for _ in video.finish())
         return video.content()
 
 
-def _played(reel: "Reel", moments: Sequence[Moment], add: Callable[[Array, int], Iterator[None]]) -> Work:
+def _played(reel: Reel, moments: Sequence[Moment], add: Callable[[Array, int], Iterator[None]]) -> Work:
     for number, moment in enumerate(moments):
         done = 0.99 * number / len(moments)
         if number + 1 < len(moments) and moments[number + 1].page == moment.page:

@@ -20,6 +20,9 @@ from mmaviz.scene.build import Run
 from mmaviz.scene.embedded import with_scene
 from mmaviz.scene.paths import seen_from
 from mmaviz.scene.schema import Document, View
+lazy from mmaviz.render import raster, svg, tables
+lazy from mmaviz.render.pdf import pdf
+lazy from mmaviz.render.raster import painted
 
 if TYPE_CHECKING:
     from PySide6.QtGui import QImage
@@ -33,10 +36,8 @@ def figure_bytes(document: Document, run: Run, kind: str, **keywords: Any) -> by
     return _stills(document, run, [document.view], kind, Options(**keywords))[0]
 
 
-def figure_image(document: Document, run: Run, **keywords: Any) -> "QImage":
+def figure_image(document: Document, run: Run, **keywords: Any) -> QImage:
     """The PNG's pixels, for a running window. Compressing them takes longer than painting them."""
-    from mmaviz.render.raster import painted
-
     options, view = Options(**keywords), document.view
     [picture] = _pictures([lay_out(document, run, view, options, options.scale)], [view])
     return painted(picture, options.scale, options.transparent)
@@ -58,8 +59,6 @@ def _stills(document: Document, run: Run, views: list[View], kind: str, options:
     with painting():
         pages = [lay_out(document, run, view, options, options.scale if kind == "png" else 1) for view in views]
         if kind in TABLES:
-            from mmaviz.render import tables
-
             write = tables.as_csv if kind == "csv" else tables.as_json
             return [write(page.title, tables.rows([side.sheet for side in page.sides])) for page in pages]
         return [
@@ -75,11 +74,7 @@ def _pictures(pages: list[Page], views: list[View]) -> Iterator[Picture]:
 
 def _encoded(picture: Picture, document: Document, kind: str, options: Options) -> bytes:
     if kind == "pdf":
-        from mmaviz.render.pdf import pdf
-
         return pdf(picture, options.transparent)
-    from mmaviz.render import raster, svg
-
     clear = options.transparent
     return with_scene(raster.png(picture, options.scale, clear) if kind == "png" else svg.svg(picture, clear), document)
 

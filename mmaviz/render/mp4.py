@@ -31,7 +31,7 @@ def find_ffmpeg() -> str:
 class Mp4:
     """Its methods pause whenever ffmpeg is busy, so that a window can go on meanwhile."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", log: Path, output: Path) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], log: Path, output: Path) -> None:
         assert process.stdin
         self._process, self._pipe, self._log, self._output = process, process.stdin, log, output
         if os.name == "posix":

@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from PySide6.QtGui import QGuiApplication
+
 from mmaviz.errors import Error
+lazy from mmaviz.render import fonts
 
 OFFSCREEN_PACKAGES = "libglib2.0-0 libgl1 libegl1 libxkbcommon0 libfontconfig1 libdbus-1-3"
 X11_PACKAGES = "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0"
@@ -29,10 +32,6 @@ def require_qt() -> None:
 def painting() -> Iterator[None]:
     """Text needs a Qt application. Where none runs, lend one with no display, so that a window can still open later."""
     require_qt()
-    from PySide6.QtGui import QGuiApplication
-
-    from mmaviz.render import fonts
-
     if QGuiApplication.instance():
         yield
         return

@@ -13,6 +13,7 @@ from mmaviz.render.options import Options
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document, PanelName, View
 from mmaviz.scene.tour import shot_views
+lazy from mmaviz.render import fonts
 
 NUMBER = "{n}"
 """In a file's name, asks for a frame of each step or shot."""
@@ -35,8 +36,6 @@ def sequence(document: Document, run: Run) -> list[View]:
 
 
 def lay_out(document: Document, run: Run, view: View, options: Options, ratio: float) -> Page:
-    from mmaviz.render import fonts
-
     theme = replace(load_theme(options.theme), clear=options.transparent)
     page = Page(document, run, view, theme, fonts.measure, ratio, options.width)
     if options.width and not (view.panels or view.zoom or view.callouts or view.operand or view.explain):

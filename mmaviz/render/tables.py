@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from math import isfinite
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ COLUMNS = (
     *("side", "panel", "matrix", "row", "column", "warp", "lane", "register"),
     *("address", "bank", "address_lane", "wavefront", "value", "bits"),
 )
-Row: TypeAlias = tuple[str | float | None, ...]
+type Row = tuple[str | float | None, ...]
 
 
 class Table(NamedTuple):

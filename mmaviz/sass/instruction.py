@@ -29,7 +29,7 @@ class Control(NamedTuple):
     """A bit for each source slot."""
 
     @staticmethod
-    def decode(upper_word: int) -> "Control":
+    def decode(upper_word: int) -> Control:
         return _decoded(upper_word >> _SHIFT & (1 << _BITS) - 1)
 
     @property
@@ -56,7 +56,7 @@ def _written(control: Control) -> str:
 
 @dataclass(eq=False, slots=True)
 class Instruction:
-    function: "Function" = field(repr=False)
+    function: Function = field(repr=False)
     index: int = field(repr=False)
     """Within its function."""
     address: int

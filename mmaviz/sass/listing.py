@@ -7,6 +7,7 @@ from mmaviz.mangling import plain_name
 from mmaviz.sass.function import Function
 from mmaviz.sass.instruction import Instruction
 from mmaviz.sass.reading import read_functions
+lazy from mmaviz.sass.timing import schedule
 
 
 class Listing:
@@ -37,8 +38,6 @@ class Listing:
         self, first_address: int, last_address: int, function: str | int | None = None, latency: int | None = None
     ) -> int:
         """Between the two issues, for one warp that takes no branch. `latency` is that of global memory."""
-        from mmaviz.sass.timing import schedule
-
         own = self.function(function, first_address, last_address)
         issues = schedule(own.at(first_address), own.at(last_address), latency)
         return issues[-1].cycle - issues[0].cycle

@@ -45,7 +45,7 @@ class Operands(Struct, frozen=True, gc=False):
 def read_operands(guard: str, opcode: str, text: str) -> Operands:
     texts = [stripped for each in _SEPARATOR.split(text) if (stripped := each.strip())]
     count, widths = _plan(opcode, "".join(map(_kind, texts)))
-    operands = tuple(map(_operand, texts, widths))
+    operands = tuple(map(_operand, texts, widths, strict=True))
     return Operands(operands[:count], operands[count:], _operand(guard, 1).registers)
 
 

@@ -25,6 +25,10 @@ from mmaviz.scene.schema import Before, Document, SceneError, StepKeys, TileKeys
 from mmaviz.scene.steps import load_runners
 from mmaviz.scene.tiles import ORDERS
 from mmaviz.scene.views import check_views
+lazy from mmaviz.isa.packing import find_pack
+lazy from mmaviz.scene.kernels.running import kernel_scene
+lazy from mmaviz.scene.layouts import TILE, run_layout
+lazy from mmaviz.scene.listings.listing_run import listing_scene
 
 if TYPE_CHECKING:
     from mmaviz.analysis.kernel.moments import Moment
@@ -40,18 +44,18 @@ class Run(Struct, frozen=True, eq=False, dict=True):
     trace: Trace
     inputs: dict[str, str]
     """The tile of each matrix that has its values from one."""
-    other: "Run | None" = None
+    other: Run | None = None
     """What the scene is compared with."""
     written: tuple[StepKeys, ...] = ()
     """The steps with their formulas as the user wrote them. In `expanded`, each is plain C in `lane` alone."""
-    kernel: "KernelRun | None" = None
-    moment: "Moment | None" = None
+    kernel: KernelRun | None = None
+    moment: Moment | None = None
     """Of the kernel, which the trace shows. A kernel that has yet to run has neither."""
-    listing: "ListingRun | None" = None
-    shown: "Shown | None" = None
+    listing: ListingRun | None = None
+    shown: Shown | None = None
     """Likewise for a listing."""
 
-    def at(self, view: View) -> "Run":
+    def at(self, view: View) -> Run:
         """With the trace for that view, where the scene is a kernel or a listing."""
         return code.at(self.expanded, view) if (code := self.kernel or self.listing) else self
 
@@ -80,12 +84,8 @@ class Run(Struct, frozen=True, eq=False, dict=True):
 def build(document: Document, wait: bool = True) -> Run:
     """Without `wait`, code that is slow to run or read gets an empty picture."""
     if document.kernel:
-        from mmaviz.scene.kernels.running import kernel_scene
-
         return kernel_scene(document, wait)
     if document.listing:
-        from mmaviz.scene.listings.listing_run import listing_scene
-
         return listing_scene(document, wait)
     if document.layout is not None:
         return _layout_run(document)
@@ -109,8 +109,6 @@ def build(document: Document, wait: bool = True) -> Run:
 
 
 def _layout_run(document: Document) -> Run:
-    from mmaviz.scene.layouts import TILE, run_layout
-
     for key in ("instruction", "steps", "compare", "dtype", *ADDRESS_KEYS):
         if getattr(document, key):
             raise SceneError(f"A scene with a 'layout' takes no '{key}'.", (key,))
@@ -164,7 +162,7 @@ def _compared(document: Document, expanded: Document, arch: int) -> Document:
             inside = {
                 at: value
                 for at, value in keys.edits.items()
-                if all(map(int.__lt__, map(int, at.split(",")), matrix.shape))
+                if all(map(int.__lt__, map(int, at.split(",")), matrix.shape, strict=True))
             }
             tiles[matrix.name] = TileKeys(values=keys.values, seed=keys.seed, edits=inside)
     return replace(other, tiles=tiles)
@@ -205,8 +203,6 @@ def _run(document: Document, as_written: tuple[StepKeys, ...]) -> Runner:
 def _find_step(text: str, arch: int | None) -> Form:
     if not text.strip().lower().startswith("cvt."):
         return find(text, arch)
-    from mmaviz.isa.packing import find_pack
-
     return find_pack(text, arch)
 
 

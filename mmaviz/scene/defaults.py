@@ -11,6 +11,7 @@ from mmaviz.isa.targets import read_arch
 from mmaviz.scene.declarations import completed, declared
 from mmaviz.scene.schema import Document, SceneError, StepKeys, TileKeys, blame
 from mmaviz.scene.steps import load_runners
+lazy from mmaviz.scene.steps.block import block_chain
 
 ADDRESS_KEYS = ("index", "address", "active")
 
@@ -40,8 +41,6 @@ def expand(document: Document) -> Document:
     load_runners(form)
     document = replace(document, dtype=document.dtype or declared(document).get("dtype"))
     if document.block:
-        from mmaviz.scene.steps.block import block_chain
-
         tiles, steps = block_chain(form, document.block, document)
     else:
         tiles, steps = default_chain(form, arch, document)

@@ -39,7 +39,7 @@ def read_embedded(path: Path) -> Document:
         return read_keys(json.loads(zlib.decompressobj().decompress(packed, _LARGEST_SCENE)))
     except Error as error:
         raise Error(f"Cannot open {path}: {error}") from None
-    except (zlib.error, ValueError, RecursionError):
+    except zlib.error, ValueError, RecursionError:
         raise Error(f"Cannot open {path}: the scene in it is damaged or past {_LARGEST_SCENE >> 20} MiB.") from None
 
 

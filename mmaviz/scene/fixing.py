@@ -14,6 +14,8 @@ from mmaviz.machine.trace import MoveStep, Tile, Trace
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_fix
 from mmaviz.scene.schema import Document
+lazy from mmaviz.analysis.fix_limits import limits_of
+lazy from mmaviz.notation.strides import tile_of
 
 
 def tile_to_fix(run: Run, step: int | None) -> Tile | None:
@@ -28,9 +30,6 @@ def tile_to_fix(run: Run, step: int | None) -> Tile | None:
 
 def scene_fixes(document: Document, run: Run, tile: Tile) -> Ranking:
     """Those under which the whole scene still runs, moves the same elements and costs what was counted."""
-    from mmaviz.analysis.fix_limits import limits_of
-    from mmaviz.notation.strides import tile_of
-
     accesses = accesses_of(run.trace, tile)
     wavefronts, ideal = total_cost(batched(accesses))
     if wavefronts == ideal:
@@ -56,7 +55,7 @@ def _fault(document: Document, run: Run, fix: Fix) -> str | None:
         trace = build(with_fix(document, run, fix)).trace
     except Error as error:
         return str(error)
-    if not all(map(np.array_equal, _moved(run.trace), _moved(trace))):
+    if not all(map(np.array_equal, _moved(run.trace), _moved(trace), strict=True)):
         return "It would move other elements."
     if total_cost(batched(accesses_of(trace, trace.tiles[fix.tile.name])))[0] != fix.wavefronts:
         return "It costs more than was counted."

@@ -11,6 +11,8 @@ from mmaviz.scene.gallery import gallery
 from mmaviz.scene.paths import found_from
 from mmaviz.scene.reading import document_for
 from mmaviz.scene.schema import FORMAT, Document, KernelKeys, ListingKeys
+lazy from mmaviz.scene.embedded import read_embedded
+lazy from mmaviz.scene.storage import read_scene
 
 SUFFIXES = (".yaml", ".yml", ".json")
 KERNELS = (".cu", ".ptx")
@@ -40,12 +42,8 @@ def open_file(path: Path, wait: bool = True) -> Opened:
         document = found_from(Document(format=FORMAT, kernel=kernel, listing=listing), Path())
         return Opened(document, build(document, wait))
     if path.suffix.lower() in PICTURES:
-        from mmaviz.scene.embedded import read_embedded
-
         document = found_from(read_embedded(path), path.parent)
         return Opened(document, build(document, wait))
-
-    from mmaviz.scene.storage import read_scene
 
     file = read_scene(path)
     with file.naming_lines():

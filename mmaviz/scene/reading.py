@@ -8,6 +8,9 @@ from mmaviz.notation.c_index import LANE
 from mmaviz.scene.blocks import split_block
 from mmaviz.scene.pasting import with_code
 from mmaviz.scene.schema import FORMAT, Document, LayoutKeys, StepKeys, TileKeys
+lazy from mmaviz.notation.c_source import read_c
+lazy from mmaviz.notation.reading import looks_like_layout
+lazy from mmaviz.scene.layouts import OPERAND
 
 DESCRIPTOR = re.compile(r"0x[0-9a-f]{1,16}[ul]*", re.IGNORECASE)
 
@@ -25,8 +28,6 @@ def split_formula(text: str) -> tuple[str, str | None]:
         return text.strip(), None
     if (match := re.match(_PREFIX, text)) and not text[match.end() :].startswith(("{", "[")):
         return match[1], text[match.end() :].strip()
-    from mmaviz.notation.c_source import read_c
-
     try:
         read = read_c(text.strip())
         return read.instruction or _scalar_access(text, read.dtype), text.strip()
@@ -53,9 +54,6 @@ def split_arch(text: str) -> tuple[str, str | None]:
 def layout_document(text: str) -> Document | None:
     if re.match(_PREFIX, text):
         return None
-    from mmaviz.notation.reading import looks_like_layout
-    from mmaviz.scene.layouts import OPERAND
-
     sides = re.split(_ARROW, text.strip())
     if len(sides) == 2 and all(OPERAND.fullmatch(side) or looks_like_layout(side) for side in sides):
         return Document(format=FORMAT, layout=LayoutKeys(text=sides[0], to=sides[1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -17,25 +17,29 @@ MAX_CALLOUTS = 4
 MAX_CALLOUT_TEXT = 200
 MAX_CAPTION = 1000
 
-Name: TypeAlias = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
-Formula: TypeAlias = str | int
-RegisterList: TypeAlias = str | int | tuple[str | int, ...]
-Size: TypeAlias = Annotated[int, Meta(ge=1, le=1 << 21)]
-Extent: TypeAlias = Annotated[int, Meta(ge=1)]
-Coordinate: TypeAlias = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
-ColorMode: TypeAlias = Literal["auto", "lane", "register", "warp", "bank", "wavefront", "piece", "value"]
-LabelMode: TypeAlias = Literal["owner", "element", "value", "bits", "none"]
-PanelName: TypeAlias = Literal["memory", "banks", "registers", "tiles"]
+type Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,23}$")]
+type Formula = str | int
+type RegisterList = str | int | tuple[str | int, ...]
+type Size = Annotated[int, Meta(ge=1, le=1 << 21)]
+type Extent = Annotated[int, Meta(ge=1)]
+type Coordinate = Annotated[int, Meta(ge=-(1 << 30), le=1 << 30)]
+type ColorMode = Literal["auto", "lane", "register", "warp", "bank", "wavefront", "piece", "value"]
+type LabelMode = Literal["owner", "element", "value", "bits", "none"]
+type PanelName = Literal["memory", "banks", "registers", "tiles"]
 KERNEL_VIEW = ("block", "warp", "line", "moment", "fix")
 LISTING_VIEW = ("show", "function", "address", "span", "latency")
-ListingView: TypeAlias = Literal["waits", "banks", "timeline", "fragments", "targets", "bandwidth"]
-Address: TypeAlias = int | str
-KeyPath: TypeAlias = tuple[str | int, ...]
-_Written: TypeAlias = str | float | tuple[tuple[float, ...], ...]
+type ListingView = Literal["waits", "banks", "timeline", "fragments", "targets", "bandwidth"]
+PANELS: tuple[PanelName, ...] = get_args(PanelName.__value__)
+COLOR_MODES: tuple[ColorMode, ...] = get_args(ColorMode.__value__)
+LABEL_MODES: tuple[LabelMode, ...] = get_args(LabelMode.__value__)
+LISTING_VIEWS: tuple[ListingView, ...] = get_args(ListingView.__value__)
+type Address = int | str
+type KeyPath = tuple[str | int, ...]
+type _Written = str | float | tuple[tuple[float, ...], ...]
 if TYPE_CHECKING:
     from mmaviz.arrays import Array
 
-    Values: TypeAlias = _Written | Array  # `Scene` writes an array out before the keys are checked
+    type Values = _Written | Array  # `Scene` writes an array out before the keys are checked
 else:
     Values = _Written
 
@@ -181,11 +185,11 @@ class ArgumentKeys(_Keys, frozen=True, kw_only=True):
     box: Annotated[tuple[Extent, ...], Meta(min_length=1, max_length=5)] | None = None
     swizzle: Literal[0, 32, 64, 128] | None = None
     fill: Literal["zero", "nan"] | None = None
-    fields: "dict[Name, int | float | ArgumentKeys] | None" = None
+    fields: dict[Name, int | float | ArgumentKeys] | None = None
 
 
-Argument: TypeAlias = int | float | ArgumentKeys
-Dimensions: TypeAlias = Extent | Annotated[tuple[Extent, ...], Meta(min_length=1, max_length=3)]
+type Argument = int | float | ArgumentKeys
+type Dimensions = Extent | Annotated[tuple[Extent, ...], Meta(min_length=1, max_length=3)]
 
 
 class KernelKeys(_Keys, frozen=True, kw_only=True):

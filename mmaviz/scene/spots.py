@@ -1,14 +1,12 @@
 """What a zoom or a call-out names: a panel, a selection, or `SELECTION in PANEL`."""
 
 import re
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from mmaviz.analysis.selection import Selection, read_selection
 from mmaviz.errors import Error, unknown
 from mmaviz.machine.trace import Trace
-from mmaviz.scene.schema import PanelName, View, blame
-
-PANELS: tuple[str, ...] = get_args(PanelName)
+from mmaviz.scene.schema import PANELS, View, blame
 
 
 class Spot(NamedTuple):

@@ -2,25 +2,25 @@
 
 import re
 from datetime import date
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
 from mmaviz.errors import quoted
 from mmaviz.scene.schema import (
+    COLOR_MODES,
     FORMAT,
+    LABEL_MODES,
+    LISTING_VIEWS,
+    PANELS,
     ArgumentKeys,
     Callout,
-    ColorMode,
     Comparison,
     Document,
     KernelKeys,
     KeyPath,
-    LabelMode,
     LayoutKeys,
     ListingKeys,
-    ListingView,
-    PanelName,
     SceneError,
     StepKeys,
     TileKeys,
@@ -41,10 +41,10 @@ _SECTIONS: dict[object, type[msgspec.Struct]] = {
 }
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,23}"
 _CHOICES = {
-    "color": get_args(ColorMode),
-    "label": get_args(LabelMode),
-    "panels": get_args(PanelName),
-    "show": get_args(ListingView),
+    "color": COLOR_MODES,
+    "label": LABEL_MODES,
+    "panels": PANELS,
+    "show": LISTING_VIEWS,
     "operand": "abcd",
     "swizzle": ("0", "32", "64", "128"),
     "fill": ("zero", "nan"),

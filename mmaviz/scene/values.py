@@ -11,6 +11,7 @@ from mmaviz.isa.types import ElementType
 from mmaviz.machine import formats
 from mmaviz.notation.c_index import evaluate
 from mmaviz.scene.schema import TileKeys, blame
+lazy from mmaviz.scene.packed import unpack
 
 PRESETS = ("random", "integers", "ones", "zeros", "identity", "counting")
 EMPTY = "empty"
@@ -55,8 +56,6 @@ def _is_packed(values: object) -> bool:
 def _values(name: str, keys: TileKeys, shape: tuple[int, int], dtype: ElementType) -> Array:
     given = "random" if keys.values is None else keys.values
     if _is_packed(given):
-        from mmaviz.scene.packed import unpack
-
         given = unpack(str(given))
     if isinstance(given, tuple | np.ndarray):
         if len(given) != shape[0] or any(len(row) != shape[1] for row in given):

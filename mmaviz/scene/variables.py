@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.scene.schema import Document, StepKeys, Variable, blame
+lazy from mmaviz.notation.c_source import read_c
 
 MAX_COMBINATIONS = 512
 FORMULA_KEYS = ("index", "address", "row", "column", "active", "global_index", "size")
@@ -31,8 +32,6 @@ def expression(text: str | int) -> tuple[str, tuple[str, ...]]:
     """Any C that mmaviz reads, as one plain expression, and its free names."""
     if is_plain(source := str(text)):
         return source, ()
-    from mmaviz.notation.c_source import read_c
-
     read = read_c(source)
     return read.formula, tuple(dict.fromkeys((*read.free, *read.constants)))
 
@@ -58,8 +57,6 @@ def implied(steps: Iterable[StepKeys]) -> dict[str, Variable | int]:
     for text in (text for keys in steps for key in FORMULA_KEYS if isinstance(text := getattr(keys, key), str)):
         with suppress(Error):  # reported where the formula is used
             if names := expression(text)[1]:
-                from mmaviz.notation.c_source import read_c
-
                 if "warp" in names and not re.search(r"\bwarp\b", text):
                     found["warp"] = Variable(first=0, last=3)
                 for name, (first, last, step) in read_c(text).ranges.items():

@@ -8,6 +8,7 @@ from mmaviz.errors import Error, unknown
 from mmaviz.machine.trace import Trace
 from mmaviz.scene.schema import KERNEL_VIEW, LISTING_VIEW, Document, SceneError, View, blame
 from mmaviz.words import count
+lazy from mmaviz.scene.spots import check_spots
 
 
 def shown_step(trace: Trace, view: View) -> int:
@@ -37,8 +38,6 @@ def check_view(view: View, trace: Trace) -> None:
     if trace.warp is None:
         _refuse_keys(view, KERNEL_VIEW, "kernel")
     if view.zoom or view.callouts:
-        from mmaviz.scene.spots import check_spots
-
         with blame("view"):
             check_spots(view, trace)
     with blame("view", "step"):

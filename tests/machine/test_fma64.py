@@ -97,4 +97,7 @@ def test_ties_and_the_ends_of_the_range(x, y, c, mode):
 def test_a_batch_gives_what_its_products_give_alone():
     rng, instruction = np.random.default_rng(2), mmaviz.instruction("mma.m16n8k16.f64")
     a, b, c = (rng.standard_normal((6, *shape)) for shape in ((16, 16), (16, 8), (16, 8)))
-    assert instruction.multiply(a, b, c).tobytes() == np.stack([*map(instruction.multiply, a, b, c)]).tobytes()
+    assert (
+        instruction.multiply(a, b, c).tobytes()
+        == np.stack([*map(instruction.multiply, a, b, c, strict=True)]).tobytes()
+    )

@@ -1,19 +1,18 @@
 """The layout check of a finished run."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mmaviz.analysis.kernel.product import Product, final_tags, inferred
 from mmaviz.ptx.run import Outcome, Progress
 from mmaviz.ptx.tags import UNSET, is_sum
-
-if TYPE_CHECKING:
-    from mmaviz.analysis.kernel.block_run import BlockRun
+lazy from mmaviz.analysis.kernel.block_run import BlockRun
+lazy from mmaviz.analysis.kernel.layout_check import explain
 
 
 class Checked(NamedTuple):
     product: Product | None = None
     is_right: bool = False
-    shown: "BlockRun | None" = None
+    shown: BlockRun | None = None
     """The block that has the finding."""
 
     @property
@@ -34,9 +33,6 @@ def check_layout(outcome: Outcome, meant: Product | None, progress: Progress | N
         wrong &= is_sum(tags[:, 0]) | (tags[:, 0] > UNSET)
     if not wrong.any():
         return Checked(meant, True)
-    from mmaviz.analysis.kernel.block_run import BlockRun
-    from mmaviz.analysis.kernel.layout_check import explain
-
     return Checked(
         meant,
         False,

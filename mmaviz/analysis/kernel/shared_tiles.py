@@ -24,6 +24,7 @@ from mmaviz.ptx.ops.base import Op, Wait
 from mmaviz.ptx.ops.loads import lane_move
 from mmaviz.ptx.recording import Recording, Stretch
 from mmaviz.ptx.tags import SUM, UNSET
+lazy from mmaviz.ptx.ops.wmma_moves import machine_accesses
 
 _SHORTEST_ROW = 32
 Use = tuple[int, Stretch]
@@ -48,12 +49,12 @@ class _Group:
     """Counted in barriers."""
     uses: list[Use]
 
-    def absorb(self, other: "_Group") -> None:
+    def absorb(self, other: _Group) -> None:
         self.addresses = min(self.addresses[0], other.addresses[0]), max(self.addresses[1], other.addresses[1])
         self.epochs = min(self.epochs[0], other.epochs[0]), max(self.epochs[1], other.epochs[1])
         self.uses += other.uses
 
-    def belongs_with(self, other: "_Group") -> bool:
+    def belongs_with(self, other: _Group) -> bool:
         """It updates the other in place, or only reads. Memory that is used anew after a barrier is another tile."""
         overlaps = self.addresses[0] < other.addresses[1] and other.addresses[0] < self.addresses[1]
         coincides = self.epochs[0] <= other.epochs[1] and other.epochs[0] <= self.epochs[1]
@@ -168,8 +169,6 @@ def accesses(op: Op, stretch: Stretch) -> list[tuple[SharedMove, Array, Array]]:
     """What the banks see of it: forms with their addresses and used lanes [warp of the block, lane]."""
     form, warps = op.form, int(stretch.threads[-1]) // WARP + 1
     if isinstance(form, WmmaMove):
-        from mmaviz.ptx.ops.wmma_moves import machine_accesses
-
         present = np.bincount(stretch.threads // WARP, minlength=warps)
         if len(set(present.tolist()) - {0}) > 1:
             return []

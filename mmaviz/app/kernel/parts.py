@@ -11,13 +11,14 @@ from mmaviz.app.kernel.driver import Driver
 from mmaviz.app.kernel.journey_view import JourneyView
 from mmaviz.app.kernel.pane import KernelPane
 from mmaviz.app.kernel.warp_chart import WarpChart
+lazy from mmaviz.app.kernel.launch_dialog import LaunchDialog
 
 if TYPE_CHECKING:
     from mmaviz.app.window import Window
 
 
 class KernelParts(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.window = window
         self.driver = driver = Driver(window.session)
@@ -54,6 +55,4 @@ class KernelParts(QObject):
         self.pane.show_run(self.window.theme)
 
     def edit_launch(self) -> None:
-        from mmaviz.app.kernel.launch_dialog import LaunchDialog
-
         LaunchDialog(self.window, self.window.session).open()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class ListingParts(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.window, self.session = window, window.session
         self._shown: object = None

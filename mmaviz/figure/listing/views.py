@@ -10,6 +10,8 @@ from mmaviz.figure.listing.banks import banks_panel
 from mmaviz.figure.listing.timeline import timeline_panel
 from mmaviz.figure.listing.waits import waits_panel
 from mmaviz.figure.story import EMPTY, FADED, Story, Timing
+lazy from mmaviz.analysis.listing.studies import Bandwidth, Targets
+lazy from mmaviz.figure.listing.studies import bandwidth_panel, targets_panel
 
 
 def arrange_listing(shown: Shown, context: Context, room: float) -> Panel:
@@ -20,9 +22,6 @@ def arrange_listing(shown: Shown, context: Context, room: float) -> Panel:
             return banks_panel(shown, context)
         case Timeline():
             return timeline_panel(shown, context, room)
-    from mmaviz.analysis.listing.studies import Bandwidth, Targets
-    from mmaviz.figure.listing.studies import bandwidth_panel, targets_panel
-
     assert isinstance(shown, Targets | Bandwidth)
     return targets_panel(shown, context) if isinstance(shown, Targets) else bandwidth_panel(shown, context, room)
 

@@ -1,7 +1,6 @@
 """One `#ttg.kind<{key = value}>`, and checked access to its keys."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from mmaviz.errors import Error
 from mmaviz.notation.triton.bases import Basis, Shape, is_power_of_two
@@ -18,9 +17,9 @@ class Alias:
 @dataclass(frozen=True)
 class Attribute:
     kind: str
-    fields: tuple[tuple[str, "Value"], ...]
+    fields: tuple[tuple[str, Value], ...]
 
-    def get(self, key: str, default: "Value | None" = None) -> "Value":
+    def get(self, key: str, default: Value | None = None) -> Value:
         value = dict(self.fields).get(key, default)
         if value is None:
             raise Error(f"The {self.kind} layout lacks '{key}'.")
@@ -35,7 +34,7 @@ class Attribute:
     def flag(self, key: str) -> bool:
         return self.choice(key, ("false", "true"), "false") == "true"
 
-    def choice(self, key: str, allowed: tuple["Value", ...], default: "Value | None" = None) -> "Value":
+    def choice(self, key: str, allowed: tuple[Value, ...], default: Value | None = None) -> Value:
         if (value := self.get(key, default)) not in allowed:
             raise self.refusal(key, " or ".join(map(str, allowed)))
         return value
@@ -75,7 +74,7 @@ class Attribute:
         return bases
 
     @property
-    def parent(self) -> "Attribute":
+    def parent(self) -> Attribute:
         if not isinstance(parent := self.get("parent"), Attribute):
             raise self.refusal("parent", "a layout")
         return parent
@@ -86,7 +85,7 @@ class Attribute:
             raise Error(f"This {self.kind} layout spans more than one CTA. Only layouts within one CTA can be shown.")
 
 
-Value: TypeAlias = int | str | Alias | Attribute | tuple["Value", ...]
+type Value = int | str | Alias | Attribute | tuple["Value", ...]
 
 
 @dataclass(frozen=True)

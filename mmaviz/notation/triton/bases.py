@@ -1,14 +1,13 @@
 """Linear maps over GF(2): each bit of an index XORs one basis into the coordinates."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from mmaviz.arrays import Array
 
-Shape: TypeAlias = tuple[int, ...]
-Basis: TypeAlias = tuple[int, ...]
+type Shape = tuple[int, ...]
+type Basis = tuple[int, ...]
 
 
 def is_power_of_two(number: int) -> bool:

@@ -37,11 +37,11 @@ class Spread:
     def tile(self) -> Shape:
         return extent(self.bases, len(self.repeat_order))
 
-    def mapped(self, change: Callable[[Basis], Basis]) -> "Spread":
+    def mapped(self, change: Callable[[Basis], Basis]) -> Spread:
         register, lane, warp = (list(map(change, each)) for each in (self.register, self.lane, self.warp))
         return replace(self, register=register, lane=lane, warp=warp)
 
-    def fitted(self, shape: Shape) -> "Spread":
+    def fitted(self, shape: Shape) -> Spread:
         """A larger tensor takes more registers; in a smaller one, coordinates wrap round."""
         grown = replace(self, register=self.register + Tiling(self.tile).fill(shape, self.repeat_order))
         fitted = grown.mapped(lambda basis: tuple(at % size for at, size in zip(basis, shape, strict=True)))

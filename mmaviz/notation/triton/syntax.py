@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 from mmaviz.errors import Error, quoted
 from mmaviz.notation.triton.attribute import MAX_RANK, Alias, Attribute, Candidate, Value
@@ -21,8 +20,6 @@ _SPACE = re.compile(r"(?:\s+|//[^\n]*)*+")
 _NUMBER = r"-?\d{1,10}(?![\w.])"
 _WORD = r'"[^"\n]*"|[\w.-]+'
 
-Item = TypeVar("Item")
-
 
 def place(text: str, at: int) -> str:
     """A position, as a person counts it."""
@@ -38,7 +35,7 @@ class Scanner:
         self.aliases: dict[str, Attribute | Alias] = {}
         self.found: list[Candidate] = []
 
-    def scan(self) -> "Scanner":
+    def scan(self) -> Scanner:
         while start := _START.search(self.text, self.at):
             self.at = start.end()
             if name := start["alias"]:
@@ -68,7 +65,7 @@ class Scanner:
         found = quoted(rest[0]) if rest else "the end"
         raise Error(f"Expected {what} at {place(self.text, self.at)}, but found {found}.")
 
-    def _items(self, item: Callable[[], Item], closer: str) -> tuple[Item, ...]:
+    def _items[Item](self, item: Callable[[], Item], closer: str) -> tuple[Item, ...]:
         items: list[Item] = []
         while not self._take(re.escape(closer)):
             if len(items) == MAX_ITEMS:

@@ -1,7 +1,6 @@
 """What the sentences are made from."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from mmaviz.sass.instruction import Instruction
 from mmaviz.sass.phrases import total, value
@@ -35,5 +34,5 @@ class Line:
         return f"sets {self.target} to {expression}{f', with the carry in {listed(carries)}' * bool(carries)}{remark}"
 
 
-Sentences: TypeAlias = dict[str, Callable[[Line], str]]
+type Sentences = dict[str, Callable[[Line], str]]
 """By opcodes, with spaces between them."""

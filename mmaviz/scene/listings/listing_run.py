@@ -30,6 +30,7 @@ from mmaviz.scene.listings.sources import COMPILED, listing_text
 from mmaviz.scene.paths import located
 from mmaviz.scene.schema import Address, Document, ListingKeys, ListingView, StepKeys, View, blame
 from mmaviz.scene.views import check_views
+lazy from mmaviz.analysis.listing import studies
 
 FOR_MATRICES = ("fragments", "targets")
 _QUICK_BYTES = 400_000
@@ -110,8 +111,6 @@ class ListingRun:
         return shown, shown.trace()
 
     def _study(self, show: ListingView, instruction: Instruction) -> Shown:
-        from mmaviz.analysis.listing import studies
-
         if show == "bandwidth":
             return studies.bandwidth(instruction)
         if not self.keys.ptx and not has_fragments(instruction):

@@ -10,6 +10,9 @@ from mmaviz.isa.spelling import find
 from mmaviz.isa.targets import PREFERRED
 from mmaviz.scene.paths import located
 from mmaviz.scene.schema import ListingKeys
+lazy from mmaviz.analysis.listing.studies import translations_of
+lazy from mmaviz.ptx import compiler
+lazy from mmaviz.ptx.loading import read_text
 
 COMPILED = (".cu", ".ptx", ".cubin")
 
@@ -18,8 +21,6 @@ def listing_text(keys: ListingKeys, arch: int | None, cancelled: Callable[[], bo
     if [keys.file, keys.text, keys.ptx].count(None) != 2:
         raise Error("A listing has one of 'file', 'text' and 'ptx'.")
     if keys.ptx is not None:
-        from mmaviz.analysis.listing.studies import translations_of
-
         parts = translations_of(find(keys.ptx))
         return "".join(
             f"code for {each.target}\nFunction : {each.target}\n"
@@ -28,16 +29,11 @@ def listing_text(keys: ListingKeys, arch: int | None, cancelled: Callable[[], bo
         )
     if keys.file is None:
         return keys.text or ""
-    from mmaviz.ptx.loading import read_text
-
     path = located(keys.file)
     return _disassembled(path, keys, arch, cancelled) if path.suffix.lower() in COMPILED else read_text(path)
 
 
 def _disassembled(path: Path, keys: ListingKeys, arch: int | None, cancelled: Callable[[], bool]) -> str:
-    from mmaviz.ptx import compiler
-    from mmaviz.ptx.loading import read_text
-
     suffix = path.suffix.lower()
     tools = {name: compiler.find_tool(name) for name in ("ptxas", "nvdisasm")[suffix == ".cubin" :]}
     if missing := [name for name, found in tools.items() if not found]:

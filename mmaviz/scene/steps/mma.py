@@ -19,6 +19,10 @@ from mmaviz.scene.defaults import Chain, default_chain
 from mmaviz.scene.runner import Runner, check_keys, into, is_zero, run_step
 from mmaviz.scene.schema import Document, StepKeys, TileKeys, blame
 from mmaviz.scene.values import uniform
+lazy from mmaviz.isa.names import hints
+lazy from mmaviz.scene.steps.block import run_block_step
+lazy from mmaviz.scene.steps.described import described
+lazy from mmaviz.scene.steps.tensor_memory import accumulator, side_operand
 
 _ROLES: tuple[str, ...] = ("a", "b", "c", "sfa", "sfb", "metadata")
 Packed = tuple[Array, Array]
@@ -32,8 +36,6 @@ def _(form: Mma, arch: int, document: Document) -> Chain:
     scales: dict[str, Any] = {"sfa": "SFA", "sfb": "SFB"} if form.scale else {}
     hinted: dict[str, Any] = {}
     if form.threads > WARP:
-        from mmaviz.isa.names import hints
-
         hinted = {
             key: value
             for key, value in hints(document.instruction or "").items()
@@ -60,8 +62,6 @@ def _optional_keys(form: Mma) -> tuple[str, ...]:
 @run_step.register
 def _(form: Mma, keys: StepKeys, runner: Runner) -> Registers | None:
     if keys.warps is not None:
-        from mmaviz.scene.steps.block import run_block_step
-
         return run_block_step(form, keys.warps, keys, runner)
     check_keys(form, keys, ("a", "b", *("sfa", "sfb") * bool(form.scale)), _optional_keys(form))
     immediates = _immediates(form, keys)
@@ -100,8 +100,6 @@ def _accumulator(form: Mma, keys: StepKeys, runner: Runner) -> tuple[Operand, tu
     """C, and where D goes."""
     with blame("c"):
         if not form.operands:
-            from mmaviz.scene.steps.tensor_memory import accumulator
-
             return accumulator(form, keys, runner)
         c = runner.held("c", form.operands["c"], keys.c or 0)
     return c, into(keys, form.operands["d"].registers)
@@ -115,8 +113,6 @@ def _input(
         own = runner.tiles.keys(str(keys.a))
         in_shared |= keys.a in runner.machine.trace.tiles or own.layout is not None or own.base is not None
     if role not in form.operands or (role == "a" and in_shared):
-        from mmaviz.scene.steps.described import described
-
         return described(form, role, keys, runner, immediates, packed)
     if packed:
         return runner.dealt(role, *packed, form.operands[role])
@@ -125,8 +121,6 @@ def _input(
 
 def _side(form: Mma, role: str, matrix: Matrix, runner: Runner, immediates: dict[str, int]) -> Operand:
     if (operand := form.operands_with(immediates).get(role)) is None:
-        from mmaviz.scene.steps.tensor_memory import side_operand
-
         return side_operand(form, role, matrix, runner, immediates)
     return runner.dealt("e" if role == "metadata" else role, matrix.patterns, matrix.ids, operand)
 
