@@ -106,12 +106,14 @@ class Machine:
         )
 
     def transpose(self, form: Transpose, source: Registers, names: tuple[str, ...]) -> Registers:
+        source = _as_read_by(form, source)
         result = Registers(names, source.data[moves.transpose_index(form)], source.dtype)
         self._record(Step(form=form, registers={"a": source, "d": result}))
         return result
 
     def copy(self, form: Form, source: Operand, target: tuple[str, ...] | Stored, facts: str) -> Registers | None:
         """To named registers, or to the places of a stored matrix."""
+        source = _as_read_by(form, source) if isinstance(source, Registers) else source
         reading = Step(form=form, **_split({"a": source}))
         result = self._written(form, target, reading.patterns("a")[0], reading.elements("a")[0])
         self._record(CopyStep(form=form, **_split({"a": source, "d": result}), facts=facts))
@@ -147,6 +149,12 @@ class Machine:
 class _Places(TypedDict):
     registers: dict[str, Registers]
     stored: dict[str, Stored]
+
+
+def _as_read_by(form: Form, source: Registers) -> Registers:
+    """A move cuts a register into elements of its own width, whatever the register holds."""
+    dtype = form.operands["a"].dtype
+    return source if source.dtype.bits == dtype.bits else replace(source, dtype=dtype)
 
 
 def _split(operands: dict[str, Operand]) -> _Places:
