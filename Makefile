@@ -17,8 +17,7 @@ test: test-setup
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy -p mmaviz -p kernels_ref
-	$(BIN)/mypy tools/instruction_table.py tools/scene_schema.py tools/pictures.py
+	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 bench: test-setup .venv/installed-bench

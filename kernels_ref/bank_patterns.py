@@ -25,7 +25,8 @@ def addresses(rng: np.random.Generator, width: int) -> Array:
         case "offset":
             pieces = _LANES + rng.integers(1, line)
         case "rows":
-            pitch = max(run, rng.choice([run, line, 2 * line, 4 * line])) + rng.choice([0, 0, 1, 2, 4, 16 // width])
+            pitch = max(run, int(rng.choice([run, line, 2 * line, 4 * line])))
+            pitch += int(rng.choice([0, 0, 1, 2, 4, 16 // width]))
             pieces = start * rng.integers(2) + row * pitch + column
         case "swizzled":
             pieces = row * run * rng.choice([1, 2, 4]) + column

@@ -83,7 +83,7 @@ def wide(*sources: Source) -> list[Array]:
 
 def subnormal(a: Source, b: Source, c: Source) -> list[Array]:
     """Subnormals in A or in B, with the other large enough to make them count."""
-    signs = a.rng.permutation([1, -1])
+    signs = a.rng.permutation([1, -1]).tolist()
     factors = [each.around(sign * each.dtype.min_exponent - 1, 1) for each, sign in zip((a, b), signs, strict=True)]
     return [*factors, c.around(-4, 4)]
 

@@ -38,8 +38,9 @@ def _random(bits: int, shape: tuple[int, ...], rng: np.random.Generator) -> Arra
 
 def _mix(kinds: list[Array], rng: np.random.Generator) -> Array:
     """In half of the lanes all operands are of one kind."""
-    picks = np.asarray(rng.integers(len(kinds), size=kinds[0].shape))
-    return np.asarray(np.choose(np.where(rng.random(picks.shape[1]) < 0.5, picks[0], picks), kinds))
+    picks: Array = np.asarray(rng.integers(len(kinds), size=kinds[0].shape))
+    chosen: Array = np.where(rng.random(picks.shape[1]) < 0.5, picks[0], picks)
+    return np.asarray(np.choose(chosen, kinds))
 
 
 def _near_ties(words: Array, bits: int, rng: np.random.Generator) -> Array:

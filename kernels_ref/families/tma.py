@@ -54,7 +54,7 @@ def probes(form: TensorCopy, rng: np.random.Generator, trials: int) -> Iterator[
             axis = rng.integers(form.rank)
             at[axis] = -steps[axis]
         spare = [rng.integers(2) if kind == "inside" else -rng.integers(step + 1) for step in steps]
-        shape = tuple(max(1, int(sum(each))) for each in zip(at, box, spare, strict=True))
+        shape = tuple(max(1, int(start + size + more)) for start, size, more in zip(at, box, spare, strict=True))
         pitch = (-(-shape[-1] // piece) + int(rng.integers(2))) * PIECE
         strides = tuple(pitch * prod(shape[axis + 1 : -1]) for axis in range(form.rank - 1))
         tensor_map = TensorMap(dtype, shape, box, strides, swizzle, FILLS[rng.integers(1 + dtype.is_float)])

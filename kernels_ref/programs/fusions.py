@@ -12,7 +12,7 @@ _INPUTS = 6
 
 
 def source(kind: str, rng: np.random.Generator) -> Array:
-    dtype = np.dtype(TYPES[kind][1])
+    dtype: np.dtype = np.dtype(TYPES[kind][1])
     return rng.normal(size=(GRID * BLOCK, 4 * WORDS // dtype.itemsize)).astype(dtype).view(np.uint32)
 
 

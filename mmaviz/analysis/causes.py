@@ -184,7 +184,8 @@ def tile_coordinates(layout: TileLayout, offsets: Array) -> tuple[Array, Array]:
     """The row and the column at each offset; the row is -1 in padding."""
     positions = np.full(layout.span + 1, -1)
     positions[layout.offsets.ravel()] = np.arange(layout.offsets.size)
-    return np.divmod(positions[offsets.clip(-1, layout.span)], layout.shape[1])
+    rows, columns = np.divmod(positions[offsets.clip(-1, layout.span)], layout.shape[1])
+    return rows, columns
 
 
 def _formulas(move: MoveStep, offsets: Array, layout: TileLayout) -> tuple[str | None, tuple[str, str] | None]:

@@ -115,7 +115,8 @@ def _wavefronts_under(options: list[Fix], tile: Tile, batch: Access) -> list[int
     for fix in options:
         pieces, own = (fix.from_unswizzled(offsets) * bits + within) // (8 * unit), phases
         if batch.form.width < WORD:  # lanes in one word are served together
-            own, pieces = np.divmod(distinct(phases << 32 | pieces), 1 << 32)
+            pairs = distinct(phases << 32 | pieces)
+            own, pieces = pairs >> 32, pairs & 0xFFFFFFFF
         tally = np.bincount((pieces & banks - 1) * total + own, minlength=banks * total)
         found.append(int(tally.reshape(banks, total).max(axis=0).sum()))
     return found

@@ -12,7 +12,7 @@ def positions(table: Array, elements: Array) -> Array:
     """Where each element first is in a flat table, or NOTHING."""
     order = np.argsort(table, kind="stable")
     found = order[np.searchsorted(table, elements, sorter=order).clip(max=len(order) - 1)]
-    return np.where((table[found] == elements) & (elements >= 0), found, NOTHING)
+    return np.asarray(np.where((table[found] == elements) & (elements >= 0), found, NOTHING))
 
 
 def touches(step: Step, roles: str, elements: Array) -> bool:

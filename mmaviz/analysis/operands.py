@@ -77,7 +77,7 @@ class Operand:
         axes, cause = min(options, key=lambda each: each[1].changes + unlikely * each[0].transposed)
         wrong, name = placed.differs(axes), self.role.upper()
         order = self.step.operands[self.role].fragment.holders[0] if self.held else np.arange(wrong.size)
-        row, column = np.argwhere(wrong)[order.reshape(wrong.shape)[wrong].argmin()]
+        row, column = np.argwhere(wrong)[order.reshape(wrong.shape)[wrong].argmin()].tolist()
         has, needs = (self._name(placed, *(each[row, column] for each in pair)) for pair in
                       ((placed.rows, placed.columns), axes.coordinates))  # fmt: skip
         has = has if placed.known[row, column] else "unwritten bytes"
@@ -179,7 +179,8 @@ class Operand:
         first = load.tile.slots.ravel() * load.tile.dtype.bits // 8
         order = np.argsort(first, kind="stable")
         found = order[np.searchsorted(first, load.access.addresses[load.access.active], sorter=order) % len(order)]
-        return np.divmod(found.reshape(-1, 8), load.tile.layout.shape[1])
+        rows, columns = np.divmod(found.reshape(-1, 8), load.tile.layout.shape[1])
+        return rows, columns
 
     def _has_whole_blocks(self, load: MoveStep) -> bool:
         """Only then is the guess sure enough: a column of rows may as well be blocks stored one after another."""

@@ -70,7 +70,7 @@ class Placed(Struct, frozen=True, eq=False):
         """The identities in that window, and NOTHING past the matrix's edge."""
         rows, columns = axes.coordinates
         inside = (rows < self.whole.shape[0]) & (columns < self.whole.shape[1])
-        return np.where(inside, self.whole[rows * inside, columns * inside], NOTHING)
+        return np.asarray(np.where(inside, self.whole[rows * inside, columns * inside], NOTHING))
 
 
 def consecutive(lines: Array) -> bool:
@@ -140,7 +140,7 @@ def _joined(pieces: list[Placed], k_axis: int) -> Placed | None:
     elements, known = pieces[0].elements, np.any([piece.known for piece in pieces], axis=0)
     source = tuple(piece.source for piece in pieces)
     if all(piece.axes() for piece in pieces):
-        grid = np.indices(elements.shape)
+        grid: Array = np.indices(elements.shape)
         return Placed(elements, grid[0], grid[1], known, elements, source)
     lines = [(distinct(piece.rows[piece.known]), distinct(piece.columns[piece.known])) for piece in pieces]
     for axis in (k_axis, 1 - k_axis):

@@ -41,7 +41,9 @@ def _is_read(trace: Trace, index: int) -> bool:
 def _offsets(step: MoveStep) -> Array:
     """[lane, slot]: the offset in the tile that it is stored at, or -1."""
     bits, places = step.tile.dtype.bits, step.places[:, step.slot_bytes]
-    return np.where(places >= 0, ((places - step.tile.base) * 8 + np.arange(places.shape[1]) * bits % 8) // bits, -1)
+    return np.asarray(
+        np.where(places >= 0, ((places - step.tile.base) * 8 + np.arange(places.shape[1]) * bits % 8) // bits, -1)
+    )
 
 
 def _judge(trace: Trace, origins: Origins, stores: dict[int, MoveStep], guessed: Collection[str]) -> Finding | None:

@@ -2,6 +2,8 @@
 
 from functools import singledispatch
 
+import numpy as np
+
 from mmaviz.api import operands as check
 from mmaviz.api.byte_memory import whole_elements
 from mmaviz.arrays import Array
@@ -58,8 +60,8 @@ def described_matrix(form: Mma, role: str, given: dict[str, object], immediates:
     descriptor = Descriptor.decode(given[f"{role}_descriptor"], tcgen05=90 not in form.targets)
     slots = operand_slots(form, role, descriptor, bool(immediates.get(f"transpose_{role}")), shared.shape[-1])
     if dtype.is_padded:
-        return formats.unpack_padded(shared, dtype.value_bits, dtype.unused).take(slots[None], axis=-1)
-    return whole_elements(shared, dtype.bits).take(slots[None], axis=-1)
+        return np.asarray(formats.unpack_padded(shared, dtype.value_bits, dtype.unused).take(slots[None], axis=-1))
+    return np.asarray(whole_elements(shared, dtype.bits).take(slots[None], axis=-1))
 
 
 @execute.register

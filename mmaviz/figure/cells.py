@@ -32,7 +32,7 @@ def blank_cells(shape: tuple[int, ...]) -> Array:
 
 
 def banks_of(cells: Array) -> Array:
-    return np.where(cells["address"] >= 0, cells["address"] // WORD % BANKS, NOTHING)
+    return np.asarray(np.where(cells["address"] >= 0, cells["address"] // WORD % BANKS, NOTHING))
 
 
 class CellSource:

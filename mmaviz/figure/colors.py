@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from mmaviz.arrays import Array, distinct
+from mmaviz.arrays import Array, distinct, joined
 from mmaviz.figure.cells import banks_of
 from mmaviz.figure.theme import Theme, blend
 from mmaviz.layout.fragment import WARP
@@ -34,8 +34,10 @@ class Coloring(Struct, frozen=True):
                 known, colors = known | apart, np.where(apart, self._of_pieces(cells["piece"]), colors)
             if self.mode == "warp":
                 # A block tile is flat, so that the borders of its atoms stand out.
-                own = self.theme.shades[keys % _HUES, np.where(cells["sharers"] > 0, _FLAT, cells["lane"] % 4)]
-                colors = np.where(keys >= 0, np.where(cells["sharers"] > 1, self._shared, own), colors)
+                shade = np.where(cells["sharers"] > 0, _FLAT, cells["lane"] % 4)
+                own = self.theme.shades[keys % _HUES, shade]
+                own = np.where(cells["sharers"] > 1, self._shared, own)
+                colors = np.where(keys >= 0, own, colors)
         return np.where(present, np.where(known, colors, self.theme.idle), self.theme.empty)
 
     def legend(self, cells: list[Array]) -> list[tuple[Array, str]]:
@@ -44,9 +46,9 @@ class Coloring(Struct, frozen=True):
             return [
                 (self._of_values(np.array([value])), f"{value:.3g}") for value in np.linspace(-1, 1, 5) * self.reach
             ]
-        keys = distinct(np.concatenate([self._keys(each).ravel() for each in cells]))
+        keys = distinct(joined(self._keys(each).ravel() for each in cells))
         keys = keys[keys >= 0]
-        pieces = distinct(np.concatenate([each["piece"][each["lane"] < 0] for each in cells]))
+        pieces = distinct(joined(each["piece"][each["lane"] < 0] for each in cells))
         if self.mode in ("lane", "warp", "register") and len(pieces := pieces[pieces >= 0]):
             return [*self._entries(keys), (self._of_pieces(pieces[:8]), "in memory: 16-byte pieces of a line")]
         if self.mode == "warp" and (sharers := max(each["sharers"].max() for each in cells)) > 0:

@@ -117,7 +117,7 @@ class Animation:
         spotlit = np.zeros(self.sheet.trace.matrices.size + 1, bool)
         for place, axis in (("tile a", 0), ("tile b", 1)):
             for grid, result in zip((each for each in self.sheet.grids if each.place == place), results, strict=False):
-                mask = np.zeros(grid.cells.shape, bool)
+                mask: Array = np.zeros(grid.cells.shape, bool)
                 mask[(k, slice(None)) if axis else (slice(None), k)] = True
                 spotlit[grid.cells["element"][mask]] = True
                 frame.outlines.append(grid.cover(mask))

@@ -26,7 +26,6 @@ def async_places(
         for at in map(tuple, np.argwhere(bad & active)):
             raise Error(f"The {what} of lane {at[-1]}, {values[at]:,}, {fault}.")
     byte, copies = np.arange(form.width), active[..., None]
-    return (
-        np.where(copies & (byte < sizes[..., None]), source[..., None] + byte, -1),
-        np.where(copies, target[..., None] + byte, -1),
-    )
+    reads = copies & (byte < sizes[..., None])
+    sources, targets = source[..., None] + byte, target[..., None] + byte
+    return np.where(reads, sources, -1), np.where(copies, targets, -1)

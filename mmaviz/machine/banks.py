@@ -56,7 +56,7 @@ class Access:
     @cached_property
     def wavefront(self) -> Array:
         """[lane]: the wavefront that serves it, or -1."""
-        return np.where(self.active, (np.cumsum(self.costs) - self.costs)[self.phase] + self.turn, -1)
+        return np.asarray(np.where(self.active, (np.cumsum(self.costs) - self.costs)[self.phase] + self.turn, -1))
 
     @property
     def wavefronts(self) -> int:
@@ -145,7 +145,8 @@ def phase_costs(form: SharedMove, addresses: Array, used: Array) -> Array:
     if narrow == WARP:
         return np.asarray(costs)
     paired = (costs.reshape(*costs.shape[:-1], -1, 2).max(axis=-1, keepdims=True) * (1, 0)).reshape(costs.shape)
-    return np.asarray(np.where(_phase_lanes(form, addresses, used)[..., None] > narrow, paired, costs))
+    is_wide = _phase_lanes(form, addresses, used)[..., None] > narrow
+    return np.asarray(np.where(is_wide, paired, costs))
 
 
 def narrowest_phase(form: SharedMove) -> int:
@@ -170,4 +171,4 @@ def _turns(form: SharedMove, addresses: Array, used: Array) -> Array:
     rivals = (queue[..., :, None] == queue[..., None, :]) & used[..., None, :]
     leader = (rivals & (piece[..., :, None] == piece[..., None, :])).argmax(axis=-1)
     ahead = rivals & (leader == _LANES)[..., None, :] & (leader[..., :, None] > _LANES)
-    return np.where(used, ahead.sum(axis=-1), -1)
+    return np.asarray(np.where(used, ahead.sum(axis=-1), -1))

@@ -90,7 +90,7 @@ def _rescaled_fma(x: Array, y: Array, c: Array, rounding: str) -> Array:
         return np.where(nearest == 0, -0.0 if rounding == "rm" else 0.0, result)
     # What looked like a tie between two subnormals is none if the first rounding left something.
     beyond_tie = (np.abs(lost) == np.ldexp(1.0, -1075 - top)) & (lost * excess > 0)
-    return np.where(beyond_tie, np.nextafter(result, lost * np.inf), result)
+    return np.asarray(np.where(beyond_tie, np.nextafter(result, lost * np.inf), result))
 
 
 def pass_nans(result: Array, *operands: Array) -> Array:

@@ -77,7 +77,8 @@ def dot(
         c = np.zeros(1, np.float32)
     for start in range(0, len(ks), adder.block):
         k = slice(start, start + adder.block)
-        top = np.maximum.reduce(a_exponents[k] + b_exponents[k], initial=adder.floor(result))
+        sums = a_exponents[k] + b_exponents[k]
+        top = np.maximum.reduce(sums, initial=adder.floor(result))
         np.maximum(top, exponents(c, result), out=top)
         c = round_sum(_aligned_sum(rows[k], columns[k], c, adder.kept - top), result, adder)
         report(Addition("block", Products(a, b, ks[k]), addends, c, adder.rounding(result), top, adder.kept))

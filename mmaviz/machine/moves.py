@@ -11,7 +11,7 @@ from mmaviz.machine.formats import unpack_padded
 def byte_addresses(form: SharedMove, addresses: Array, used: Array) -> Array:
     """[..., lane, byte of its registers]: the shared-memory address that the byte moves from or to, or -1."""
     supplier, byte = np.divmod(form.wiring, form.width)
-    return np.where((form.wiring >= 0) & used[supplier], addresses[..., supplier] + byte, -1)
+    return np.asarray(np.where((form.wiring >= 0) & used[supplier], addresses[..., supplier] + byte, -1))
 
 
 def load(form: SharedMove, shared: Array, places: Array) -> Array:

@@ -121,7 +121,7 @@ def _one_by_one(
 
     for kind, bad, message in (("bounds", outside, beyond), ("alignment", askew, misaligned)):
         if len(rows := np.flatnonzero(bad)):
-            batch.report(kind, threads[rows], lambda first: message(rows[first]))  # noqa: B023
+            batch.report(kind, threads[rows], lambda first: message(int(rows[first])))  # noqa: B023
     good, offsets = used & ~outside & ~askew, np.full(len(threads), SINK if writes else ZEROS)
     found = {int(region): good & (regions == region) for region in np.flatnonzero(np.bincount(regions[good]))}
     for region, rows in found.items():

@@ -26,7 +26,7 @@ def tile_fixes(run: BlockRun, content: Content) -> Ranking:
             is_counted = not isinstance(run.op(step).form, AsyncCopy)
             tables.setdefault((form, is_counted), []).append(np.where(used, addresses, -1)[used.any(axis=1)])
     groups = {key: np.unique(np.concatenate(rows), axis=0, return_counts=True) for key, rows in tables.items()}
-    counted = [(form, *group) for (form, is_counted), group in groups.items() if is_counted]
+    counted = [(form, rows, times) for (form, is_counted), (rows, times) in groups.items() if is_counted]
 
     def costs(fix: Fix) -> Array:
         """[wavefronts, ideal]."""

@@ -43,12 +43,15 @@ class Outputs:
                     found.append((each.tags[:, ::size].ravel(), matrix.first + places.ravel()))
         tags, elements = map(np.concatenate, zip(*found, strict=True))
         sums, first = np.unique(np.where(is_sum(tags), tags, NOTHING), return_index=True)
-        self._sums, self._elements = np.r_[sums[sums >= 0], (1 << 31) - 1], np.r_[elements[first[sums >= 0]], NOTHING]
+        sums, first = sums[sums >= 0], first[sums >= 0]
+        self._sums: Array = np.r_[sums, (1 << 31) - 1]
+        self._elements: Array = np.r_[elements[first], NOTHING]
 
     def identities(self, tags: Array) -> Array:
         """NOTHING for what has no name."""
         at = np.searchsorted(self._sums, tags)
-        found = np.where(is_element(tags), tags, np.where(self._sums[at] == tags, self._elements[at], NOTHING))
+        summed = np.where(self._sums[at] == tags, self._elements[at], NOTHING)
+        found: Array = np.where(is_element(tags), tags, summed)
         if not self.meant or self.meant.region not in self.written:
             return found
         homes = self.meant.places_of(tags)

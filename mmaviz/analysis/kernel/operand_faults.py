@@ -52,8 +52,8 @@ class Side:
         """NOTHING where anything will do."""
         ids = self.term.ids if self.axis == 1 else self.term.ids.swapaxes(1, 2)
         wanted = (self.lines[1] >= 0)[:, None] & (k >= 0) & (k < ids.shape[2])
-        return np.where(
-            wanted, ids[self.lines[0, :, None] % len(ids), self.lines[1, :, None], k % ids.shape[2]], NOTHING
+        return np.asarray(
+            np.where(wanted, ids[self.lines[0, :, None] % len(ids), self.lines[1, :, None], k % ids.shape[2]], NOTHING)
         )
 
     def wrong(self, k: Array) -> Array:

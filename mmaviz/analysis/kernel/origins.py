@@ -46,7 +46,9 @@ def origin(run: BlockRun, index: int, register: Operand, thread: int, byte: int)
         sources = [
             (each, np.argwhere(byte_tags(run, each, index)[near] == tag)) for each in run.instruction(index).inputs
         ]
-        register, (lane, byte) = next(((each, found[0]) for each, found in sources if len(found)), (None, (0, 0)))
+        register, (lane, byte) = next(
+            ((each, found[0].tolist()) for each, found in sources if len(found)), (None, (0, 0))
+        )
         thread = near.start + int(lane)
     return None
 

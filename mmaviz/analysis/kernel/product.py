@@ -77,7 +77,7 @@ class Product:
     def places_of(self, tags: Array) -> Array:
         """The element of c in which each sum belongs, or NOTHING."""
         found = self._order[np.searchsorted(self.tags, tags, sorter=self._order).clip(max=len(self.tags) - 1)]
-        return np.where(self.tags[found] == tags, found + self.c.matrix.first, NOTHING)
+        return np.asarray(np.where(self.tags[found] == tags, found + self.c.matrix.first, NOTHING))
 
     def matches(self, offsets: Array, tags: Array) -> int:
         """How many of these elements of c have their sums."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmaviz.arrays import Array, distinct
+from mmaviz.arrays import Array, distinct, joined
 from mmaviz.figure.colors import Coloring
 from mmaviz.figure.context import NOTE, SUBHEADING
 from mmaviz.figure.grid import Item, Panel
@@ -38,6 +38,6 @@ def _entries(coloring: Coloring, cells: list[Array]) -> tuple[str, list[tuple[Ar
     """With their title. Where no lane holds anything, the modes for lanes show only pieces of memory."""
     entries = coloring.legend(cells)
     if entries and coloring.mode in ("lane", "warp", "register") and all(each["lane"].max() < 0 for each in cells):
-        pieces = distinct(np.concatenate([each["piece"][each["piece"] >= 0] for each in cells]))
+        pieces = distinct(joined(each["piece"][each["piece"] >= 0] for each in cells))
         return _PIECES, [(color[None], str(piece)) for color, piece in zip(entries[-1][0], pieces, strict=False)]
     return _PIECES if coloring.mode == "piece" else coloring.mode.capitalize(), entries

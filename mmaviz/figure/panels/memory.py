@@ -176,11 +176,8 @@ def banks_panel(context: Context, step: MoveStep, row_height: float = _ROW) -> P
     served = context.cells.of_memory(tile, slots, [step])
     served["wavefront"] = access.wavefront[lanes, None]
     own = served["address"] >= access.addresses[lanes, None]
-    served["supplier"] = np.where(
-        own & (served["address"] < access.addresses[lanes, None] + access.form.width),
-        lanes[:, None],
-        served["supplier"],
-    )
+    own &= served["address"] < access.addresses[lanes, None] + access.form.width
+    served["supplier"] = np.where(own, lanes[:, None], served["supplier"])
     cells[access.wavefront[lanes, None], slots % per_line] = served
     phases = np.flatnonzero(access.costs)
     phase_of_row = np.repeat(np.arange(len(phases)), access.costs[phases])

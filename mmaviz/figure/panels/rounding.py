@@ -55,5 +55,7 @@ def _table(context: Context, step: MultiplyStep, told: Explanation, found: list[
         font, color = (MONO, theme.ink) if at else (NOTE, theme.muted)
         items.append(Text(0, y, name, SUBHEADING if at == 1 else NOTE, theme.ink))
         items += [Text(x, y, text, font, color) for x, text in zip(starts, row, strict=False)]
-    items += [Text(starts[-1], y, each.evidence, NOTE, theme.muted) for y, each in zip(lines[2:], found, strict=True)]
+    items += [
+        Text(starts[-1], y, each.evidence, NOTE, theme.muted) for y, each in zip(lines[2:].tolist(), found, strict=True)
+    ]
     return Panel(width, len(rows) * _LINE, items)

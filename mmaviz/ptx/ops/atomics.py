@@ -126,7 +126,9 @@ class _Queues:
             self.olds[rows], self.old_tags[rows] = self.values[places], self.held[places]
             self.values[places] = self._updated(update, rows, self.olds[rows])
             own = self.own_tags[rows]
-            self.held[places] = own if action == "exch" else combine(self.old_tags[rows], own)
+            if action != "exch":
+                own = combine(self.old_tags[rows], own)
+            self.held[places] = own
 
     def _settle(self, turn: int, update: Update) -> bool:
         """A lock that thousands want: once no thread can change a place, the rest need no turns."""

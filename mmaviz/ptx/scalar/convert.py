@@ -163,7 +163,7 @@ def _tabulated(op: Opcode) -> Unary:
 
     def write(values: Array) -> Array:
         bits = values.view(np.uint32)
-        return table.take((bits | (bits & 0xFFFF) + 0xFFFF) >> 16)
+        return np.asarray(table.take((bits | (bits & 0xFFFF) + 0xFFFF) >> 16))
 
     return write
 
@@ -175,7 +175,7 @@ def _scale_writer(op: Opcode) -> Unary:
     def write(values: Array) -> Array:
         fraction, exponent = np.frexp(np.abs(values.astype(np.float64)).clip(2.0**-127, 2.0**128))
         code = np.minimum(exponent + 126 + (upward & (fraction > 0.5)), largest)
-        return np.where(np.isnan(values), 255, code).astype(np.uint8)
+        return np.asarray(np.where(np.isnan(values), 255, code).astype(np.uint8))
 
     return write
 
