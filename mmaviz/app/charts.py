@@ -23,6 +23,9 @@ def _load_in_slices() -> Iterator[bool]:
         for name in dir(module):
             getattr(module, name)
         yield True
+    for name in ("pydoc", "multiprocessing.connection", "xml.etree.ElementTree", "subprocess"):  # a third of its time
+        import_module(name)
+    yield True
     import_module("pyqtgraph")
     gc.freeze()  # a full collection would otherwise walk all these modules, and stall the window for 100 ms
     yield True

@@ -6,12 +6,12 @@ from html import escape
 from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtWidgets import QTextBrowser
 
-from mmaviz.analysis.details import Details, selection_details, step_details
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app.session import Session
 from mmaviz.figure.theme import Theme, css
 from mmaviz.machine.trace import ListingStep, Step
 from mmaviz.render.fonts import MONO
+lazy from mmaviz.analysis.details import Details, selection_details, step_details
 lazy from mmaviz.analysis.listing.details import line_details
 
 _HINT = "Point at a cell, a lane, a register or a bank. Click to keep it selected."

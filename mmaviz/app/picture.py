@@ -94,7 +94,8 @@ class Picture(QWidget):
                 self._by_hand = self._unnamed = False
                 self.restarted.emit()
             sheet = side_sheet(session.run, view, self.side, self.theme, fonts.measure, room)
-            self._animation, self._composed_for = Animation(sheet, story(sheet.step, sheet.trace)), key
+            told = session.story(session.index) if sheet.step is session.step else story(sheet.step, sheet.trace)
+            self._animation, self._composed_for = Animation(sheet, told), key
         return self._animation
 
     @property

@@ -7,7 +7,6 @@ from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 from mmaviz.app.session import Session
 from mmaviz.figure.frame import beat_seconds
 from mmaviz.figure.page import step_caption
-from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Trace
 from mmaviz.scene.schema import View
 
@@ -25,23 +24,14 @@ class Player(QObject):
         super().__init__(session)
         self.session = session
         self.speed = 1.0
-        self._stories: tuple[Trace | None, dict[int, Story]] = None, {}
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._playing: Trace | None = None
         self._shot: View | None = None
 
-    def story(self, index: int) -> Story:
-        trace = self.session.trace
-        if self._stories[0] is not trace:
-            self._stories = trace, {}
-        if index not in self._stories[1]:
-            self._stories[1][index] = story(trace.steps[index], trace)
-        return self._stories[1][index]
-
     def beats(self, index: int) -> int:
-        return len(self.story(index).captions)
+        return len(self.session.story(index).captions)
 
     @property
     def playing(self) -> bool:
@@ -56,7 +46,7 @@ class Player(QObject):
     @property
     def caption(self) -> str:
         session, view = self.session, self.session.view
-        text = view.caption or step_caption(session.run, session.index, view.time, self.story(session.index))
+        text = view.caption or step_caption(session.run, session.index, view.time, session.story(session.index))
         return " ".join(text.split())
 
     def play_step(self) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mmaviz.errors import Error
+from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Step, Trace
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_view
@@ -35,6 +36,7 @@ class Session(QObject):
         """The index of the shot that was last on view."""
         self.problem: str | None = None
         """Why the last request was refused. The state before it stays up."""
+        self._stories: tuple[Trace | None, dict[int, Story]] = None, {}
 
     @property
     def document(self) -> Document:
@@ -59,6 +61,14 @@ class Session(QObject):
     @property
     def step(self) -> Step:
         return self.trace.steps[self.index]
+
+    def story(self, index: int) -> Story:
+        trace = self.trace
+        if self._stories[0] is not trace:
+            self._stories = trace, {}
+        if index not in self._stories[1]:
+            self._stories[1][index] = story(trace.steps[index], trace)
+        return self._stories[1][index]
 
     @property
     def unsaved(self) -> bool:

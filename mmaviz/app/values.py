@@ -6,7 +6,6 @@ lazy from fractions import Fraction
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from mmaviz.analysis.journey import value_of
 from mmaviz.analysis.selection import find_selection
 from mmaviz.app import style
 from mmaviz.app.session import Session
@@ -18,6 +17,7 @@ from mmaviz.scene.edits import with_tile, with_value, with_view
 from mmaviz.scene.schema import Document
 from mmaviz.scene.values import PRESETS
 from mmaviz.words import plain
+lazy from mmaviz.analysis.journey import value_of
 
 
 def _read_value(text: str, dtype: ElementType) -> float:

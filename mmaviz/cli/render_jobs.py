@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from mmaviz.api.scenes import Scene, open_scene
 from mmaviz.errors import Error
-from mmaviz.render.qt import painting
+from mmaviz.render.qt import painting, require_qt_alone
 
 _FIGURES_TO_A_PROCESS = 8
 """Starting a process costs about as much as drawing a few."""
@@ -40,8 +40,10 @@ class Outcome(Struct, frozen=True):
 
 def outcomes(jobs: list[Job], processes: int | None) -> Generator[Outcome]:
     """In the order of the jobs, however many processes there are."""
-    processes = min(processes, len(jobs)) if processes else min(_cores(), len(jobs) // _FIGURES_TO_A_PROCESS)
+    cores = os.process_cpu_count() or 1
+    processes = min(processes, len(jobs)) if processes else min(cores, len(jobs) // _FIGURES_TO_A_PROCESS)
     if processes < 2:
+        require_qt_alone()
         with painting():
             yield from map(_outcome, jobs)
         return
@@ -55,12 +57,9 @@ def outcomes(jobs: list[Job], processes: int | None) -> Generator[Outcome]:
         pool.shutdown(cancel_futures=True)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl+C
+    require_qt_alone()
     lifetime = ExitStack()
     lifetime.enter_context(painting())
     atexit.register(lifetime.close)

@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from mmaviz.analysis.comparison import comparison_verdict, fix_verdict
 from mmaviz.analysis.links import related_multiply
 from mmaviz.analysis.verdict import Verdict, verdict, with_finding
 from mmaviz.machine.trace import MoveStep
 from mmaviz.scene.build import Run
 from mmaviz.scene.variables import value_of, values_of
+lazy from mmaviz.analysis.comparison import comparison_verdict, fix_verdict
 lazy from mmaviz.analysis.kernel.verdicts import moment_verdict
 lazy from mmaviz.scene.remedies import tried
 

@@ -1,12 +1,10 @@
 """What to draw for a run: one sheet, or one for each side of a comparison."""
 
-import dataclasses
+from copy import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec.structs import replace
 
-from mmaviz.analysis.comparison import differing
 from mmaviz.figure.shapes import Measure
 from mmaviz.figure.sheet import Framing, Sheet, compose
 from mmaviz.figure.theme import Theme
@@ -16,6 +14,7 @@ from mmaviz.scene.build import Run
 from mmaviz.scene.schema import PANELS, View
 from mmaviz.scene.views import shown_step
 from mmaviz.words import count
+lazy from mmaviz.analysis.comparison import differing
 lazy from mmaviz.figure.spots import shows_spots
 
 if TYPE_CHECKING:
@@ -99,6 +98,6 @@ def _moment_side(run: Run, view: View, side: int, room: float) -> tuple[Trace, V
     title = f"{'The other' if side else 'This access'}: {place}, warp {own.moment.warp}"
     trace = own.trace
     if isinstance(step, LaneStep) and step.stored:
-        trace = dataclasses.replace(trace, steps=[dataclasses.replace(step, excerpts={})])
+        trace = replace(trace, steps=[replace(step, excerpts={})])
     marked = own.moment.elements_at(np.intersect1d(run.moment.shared_bytes, run.other.moment.shared_bytes))
     return trace, replace(view, panels=panels, operand=None), Framing(marked, "touched by both", title)

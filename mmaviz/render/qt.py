@@ -1,5 +1,6 @@
 """Starts Qt, or says in one line why it cannot start."""
 
+import builtins
 import os
 import re
 from collections.abc import Iterator
@@ -26,6 +27,13 @@ def require_qt() -> None:
         import PySide6.QtGui  # noqa: F401
     except ImportError as failure:
         raise missing_library(failure, f"{OFFSCREEN_PACKAGES} {X11_PACKAGES}") from None
+
+
+def require_qt_alone() -> None:
+    """For our own process. PySide's import hook serves only `__feature__`, and reads every module's source."""
+    plain = builtins.__import__
+    require_qt()
+    builtins.__import__ = plain
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QImageWriter, QPainter, QPen, QPixmap, QPolygonF
-from shiboken6 import Shiboken
+from shiboken6 import Shiboken, VoidPtr
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
@@ -134,7 +134,11 @@ def _text(painter: QPainter, text: Text, ratio: float) -> None:
 
 def _trails(painter: QPainter, trails: Trails, ratio: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for points, color in zip((trails.points * ratio).tolist(), trails.colors.tolist(), strict=True):
-        painter.setPen(QPen(QColor(color), trails.width * ratio * (trails.width > 1)))
-        painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in points]))
+    count = trails.points.shape[1]
+    line = QPolygonF([QPointF()] * count)
+    inside = np.frombuffer(VoidPtr(line.data(), count * 16, True)).reshape(count, 2)
+    for points, color in zip(trails.points * ratio, trails.colors.tolist(), strict=True):
+        inside[:] = points
+        painter.setPen(QPen(_brush(color), trails.width * ratio * (trails.width > 1)))
+        painter.drawPolyline(line)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -1,10 +1,9 @@
 """Turns a step's formulas into each lane's address."""
 
 from contextlib import suppress
-from dataclasses import replace as replace_field
+from copy import replace
 
 import numpy as np
-from msgspec.structs import replace
 
 from mmaviz.analysis.guess import guess_layout
 from mmaviz.arrays import Array
@@ -72,7 +71,7 @@ def covering(
     offsets = formula_values(keys, key, form, arch, scope) * (dtype.bits if key == "index" else 8) // dtype.bits
     rows, columns = np.divmod(layout.swizzle(offsets.clip(0, banks.CAPACITY[arch] * 8192 // dtype.bits)), pitch)
     width = layout.shape[1] if columns.max() < layout.shape[1] else pitch
-    return replace_field(
+    return replace(
         TileLayout.row_major(max(layout.shape[0], int(rows.max()) + 1), width, pitch), swizzle=layout.swizzle
     )
 

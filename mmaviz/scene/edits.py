@@ -1,9 +1,7 @@
 """The changes that the window makes to a document. Each returns a new one."""
 
-from dataclasses import replace as replace_field
+from copy import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from mmaviz.analysis.fixes import Fix, moves_of, users_of
 from mmaviz.errors import Error
@@ -143,7 +141,7 @@ def _guesses(document: Document, fix: Fix) -> bool:
 def layout_keys(layout: TileLayout) -> dict[str, Any]:
     """The keys of a tile that give it this layout."""
     if isinstance(layout.swizzle, XorSwizzle):
-        return {"layout": write_tile_layout(replace_field(layout, swizzle=NO_SWIZZLE)), "xor": layout.swizzle.terms}
+        return {"layout": write_tile_layout(replace(layout, swizzle=NO_SWIZZLE)), "xor": layout.swizzle.terms}
     return {"layout": write_tile_layout(layout), "xor": None}
 
 

@@ -1,9 +1,8 @@
 """Offers a scene its fixes, having run each."""
 
-from dataclasses import replace as replace_field
+from copy import replace
 
 import numpy as np
-from msgspec.structs import replace
 
 from mmaviz.analysis.fix_search import find_fixes
 from mmaviz.analysis.fixes import Fix, Ranking, accesses_of, batched, has_conflicts, total_cost
@@ -41,7 +40,7 @@ def scene_fixes(document: Document, run: Run, tile: Tile) -> Ranking:
     strides = tile_of(tile.layout.offsets) if isinstance(tile.layout, TableLayout) else tile.layout
     if strides is None:
         return Ranking(note=f"No fix is searched for: no strides and swizzle describe tile {tile.name}.")
-    found = find_fixes(replace_field(tile, layout=strides), accesses, run.trace.arch, limits)
+    found = find_fixes(replace(tile, layout=strides), accesses, run.trace.arch, limits)
     found = replace(found, fixes=tuple(replace(fix, tile=tile, strides=strides) for fix in found.fixes))
     faults = [_fault(document, run, fix) for fix in found.fixes]
     fixes = tuple(fix for fix, fault in zip(found.fixes, faults, strict=True) if not fault)

@@ -9,9 +9,9 @@ from mmaviz.errors import Error
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.gallery import gallery
 from mmaviz.scene.paths import found_from
-from mmaviz.scene.reading import document_for
 from mmaviz.scene.schema import FORMAT, Document, KernelKeys, ListingKeys
 lazy from mmaviz.scene.embedded import read_embedded
+lazy from mmaviz.scene.reading import document_for
 lazy from mmaviz.scene.storage import read_scene
 
 SUFFIXES = (".yaml", ".yml", ".json")

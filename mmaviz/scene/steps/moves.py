@@ -1,8 +1,6 @@
 """Loads and stores with an address from each lane, and `movmatrix`."""
 
-from dataclasses import replace as replace_field
-
-from msgspec.structs import replace
+from copy import replace
 
 from mmaviz.analysis.guess import vector_length
 from mmaviz.errors import Error
@@ -26,7 +24,7 @@ def _transpose(form: Transpose, keys: StepKeys, runner: Runner) -> Registers:
     operand = form.operands["a"]
     with blame("from"):
         if runner.is_tile(keys.source) and (dtype := runner.tiles.dtype(str(keys.source), operand.dtype)).bits == 16:
-            operand = replace_field(operand, dtype=dtype)
+            operand = replace(operand, dtype=dtype)
         source = runner.held("a", operand, keys.source or 0)
     return runner.machine.transpose(form, source, into(keys, 1))
 
