@@ -12,11 +12,11 @@ from mmaviz.app.background import Background
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
 from mmaviz.scene.opening import KERNELS, LISTINGS, PICTURES, SUFFIXES, Opened, open_file
-from mmaviz.scene.paths import code_name
+from mmaviz.scene.paths import code_name, found_from
 lazy from mmaviz.app.clipboard import copy_picture
 lazy from mmaviz.app.export_dialog import ExportDialog
 lazy from mmaviz.render.export import figure_image
-lazy from mmaviz.scene.storage import write_scene
+lazy from mmaviz.scene.storage import read_scene, write_scene
 
 _MOST_RECENT = 8
 _SCENES = f"Scenes ({' '.join('*' + suffix for suffix in SUFFIXES)})"
@@ -65,7 +65,7 @@ class Documents:
     def _may_replace(self, path: Path) -> bool:
         """Ask first if another program changed the scene in the file."""
         with suppress(Error):
-            if not path.exists() or open_file(path, wait=False).document == self.session.saved:
+            if not path.exists() or found_from(read_scene(path).document, path.parent) == self.session.saved:
                 return True
         question = f"{path.name} changed on disk. Replace it with the scene in this window?"
         return message(self.window, question, QMessageBox.Icon.Warning, _Button.Save | _Button.Cancel) == _Button.Save

@@ -17,7 +17,7 @@ from mmaviz.isa.targets import read_arch
 from mmaviz.layout.fragment import WARP
 from mmaviz.machine.trace import MoveStep, MultiplyStep, Step
 from mmaviz.scene.blocks import split_block
-from mmaviz.scene.build import build
+from mmaviz.scene.build import Run, build
 from mmaviz.scene.defaults import ADDRESS_KEYS
 from mmaviz.scene.edits import with_view
 from mmaviz.scene.gallery import gallery
@@ -130,9 +130,13 @@ class Requests:
 
     def _look_up(self, what: str, document: Document) -> None:
         """Undo brings back what was on view, so only writing that the user might miss is asked about."""
-        run = build(document)
-        if not self.session.has_unsaved_writing or self.window.documents.may_discard():
-            self.session.look_up(what, document, run)
+        session = self.session
+
+        def show(run: Run) -> None:
+            if not session.has_unsaved_writing or self.window.documents.may_discard():
+                session.look_up(what, document, run)
+
+        session.run_then(document, show, lambda error: session.refuse(str(error)))
 
 
 def _takes_same_addresses(steps: Sequence[Step], form: Form) -> bool:

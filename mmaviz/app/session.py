@@ -1,23 +1,29 @@
 """The window's one state, its one change signal and its undo stack."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from math import prod
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtGui import QUndoStack
 
+from mmaviz.app.background import Background
+from mmaviz.app.history import Edit, Swap
+from mmaviz.app.unsaved import is_work, writing
 from mmaviz.errors import Error
 from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Step, Trace
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_view
 from mmaviz.scene.opening import Opened
-from mmaviz.scene.schema import KERNEL_VIEW, LISTING_VIEW, Document, View
+from mmaviz.scene.schema import KERNEL_VIEW, Document, View
 from mmaviz.scene.views import check_view
 
+_MOST_PRODUCTS_AT_ONCE = 128 * 128 * 64
 _ANYWHERE = dict.fromkeys(KERNEL_VIEW)
 _LEFT_BEHIND = {"caption": None, "callouts": (), "zoom": None, "play": False}
 """What is about one picture, and does not go along to the next."""
@@ -31,6 +37,7 @@ class Session(QObject):
         super().__init__(parent)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
+        self.building = Background(self)
         self.opened, self.saved = _at_start(opened), opened.document
         self.shot = _place(self.opened.document, 0)
         """The index of the shot that was last on view."""
@@ -72,37 +79,12 @@ class Session(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """Whether closing would lose work. Looking around is not work, nor is picking an instruction."""
-        now, saved = (
-            with_view(each, step=1, time=None, select=None, zoom=None, **_ANYWHERE, **dict.fromkeys(LISTING_VIEW))
-            for each in (self.document, self.saved)
-        )
-        if now.shots:
-            now = replace(now, view=saved.view)
-        if (now.view.caption, now.view.callouts) != (saved.view.caption, saved.view.callouts):
-            return True
-        if self.opened.path:
-            return now != saved
-        bare = Document(
-            format=now.format,
-            instruction=now.instruction,
-            block=now.block,
-            arch=now.arch,
-            compare=now.compare,
-            layout=now.layout,
-            kernel=now.kernel if now.kernel and now.kernel.args is None else None,
-            view=now.view,
-        )
-        return now != bare and any(
-            getattr(now, key) != getattr(saved, key)
-            for key in now.__struct_fields__
-            if key not in ("view", "arch", "compare")
-        )
+        return is_work(self.document, self.saved, self.opened.path is not None)
 
     @property
     def has_unsaved_writing(self) -> bool:
         """More than the formulas and choices that a question takes: words, steps or values, or any edit of a file."""
-        return self.unsaved and (self.opened.path is not None or _writing(self.document) != _writing(self.saved))
+        return self.unsaved and (self.opened.path is not None or writing(self.document) != writing(self.saved))
 
     @property
     def to_save(self) -> Document:
@@ -120,7 +102,7 @@ class Session(QObject):
     def look_up(self, what: str, document: Document, run: Run) -> None:
         """Another scene, which is no edit of this one's file. Undo comes back."""
         bare = Document(format=document.format, instruction=document.instruction, layout=document.layout)
-        self.history.push(_Swap(self, what, (Opened(document, run), document if document.steps else bare)))
+        self.history.push(Swap(self, what, (Opened(document, run), document if document.steps else bare)))
 
     def swap(self, opened: Opened, saved: Document) -> tuple[Opened, Document]:
         """Returns what was there."""
@@ -147,7 +129,7 @@ class Session(QObject):
             document = kept if _fits(kept.view, opened.run.trace) else document
         self.saved = opened.document
         self.keep_text(opened.original)
-        self.history.push(_Edit(self, "reload", document, opened.run, typing=False))
+        self.history.push(Edit(self, "reload", document, opened.run, typing=False))
 
     def keep_text(self, original: bytes | None) -> None:
         """The file's text, whose comments Save keeps."""
@@ -189,17 +171,34 @@ class Session(QObject):
     def rewrite(self, what: str, document: Document) -> None:
         """An edit of the view or the shots, which needs no new run."""
         if document != self.document:
-            self.history.push(_Edit(self, what, document, self.run, typing=False))
+            self.history.push(Edit(self, what, document, self.run, typing=False))
 
     def edit(self, what: str, document: Document, typing: bool = False) -> bool:
         """Run the changed document and show it, or say why not. Consecutive `typing` is undone as one."""
         if document.kernel:
             document = with_view(document, **_ANYWHERE, select=None, zoom=None)
+
+        def refuse(error: Error) -> None:
+            self.refuse(f"The {what} is unchanged. {error}" if what.islower() and not typing else str(error))
+
+        bare = with_view(document, step=1, select=None, zoom=None, callouts=())
+        return self.run_then(bare, partial(self._show_edit, what, document, typing), refuse)
+
+    def run_then(self, document: Document, then: Callable[[Run], None], failed: Callable[[Error], None]) -> bool:
+        """At once, or off the UI thread if it is large. False if it has failed already."""
+        self.building.drop()
+        if document.block and prod(document.block.shape) > _MOST_PRODUCTS_AT_ONCE:
+            self.building.start(lambda _: build(document), then, failed)
+            return True
         try:
-            run = build(with_view(document, step=1, select=None, zoom=None, callouts=()), wait=False)
+            run = build(document, wait=False)
         except Error as error:
-            self.refuse(str(error) if typing else f"The {what} is unchanged. {error}" if what.islower() else str(error))
+            failed(error)
             return False
+        then(run)
+        return True
+
+    def _show_edit(self, what: str, document: Document, typing: bool, run: Run) -> None:
         if not _fits(document.view, run.trace):
             callouts = tuple(each for each in document.view.callouts if _fits(View(callouts=(each,)), run.trace))
             step = min(document.view.step, len(run.trace.steps))
@@ -207,8 +206,7 @@ class Session(QObject):
         if document == self.document:
             self._set(self.opened)
         else:
-            self.history.push(_Edit(self, what, with_view(document, time=None), run, typing))
-        return True
+            self.history.push(Edit(self, what, with_view(document, time=None), run, typing))
 
     def refuse(self, problem: str) -> None:
         self.problem = problem
@@ -227,15 +225,10 @@ class Session(QObject):
 
     def _set(self, opened: Opened) -> None:
         opened = replace(opened, run=opened.run.at(opened.document.view))
+        if opened.run is not self.run:
+            self.building.drop()
         self.opened, self.problem, self.shot = opened, None, _place(opened.document, self.shot)
         self.changed.emit()
-
-
-def _writing(document: Document) -> object:
-    values = {name: keys.edits for name, keys in document.tiles.items() if keys.edits}
-    chain = [keys.run for keys in document.steps] if len(document.steps) > 1 else []
-    launch = document.kernel and document.kernel.args
-    return document.shots, document.view.caption, document.view.callouts, values, chain, launch
 
 
 def _fits(view: View, trace: Trace) -> bool:
@@ -258,37 +251,3 @@ def _place(document: Document, shot: int) -> int:
     """The nearest shot that is on view, as after an undo; otherwise the same one."""
     same = [at for at, each in enumerate(document.shots) if each == document.view]
     return min(same, key=lambda at: abs(at - shot), default=max(0, min(shot, len(document.shots) - 1)))
-
-
-class _Swap(QUndoCommand):
-    def __init__(self, session: Session, what: str, other: tuple[Opened, Document]) -> None:
-        super().__init__(what)
-        self.session, self.other = session, other
-
-    def redo(self) -> None:
-        self.other = self.session.swap(*self.other)
-
-    def undo(self) -> None:
-        self.redo()
-
-
-class _Edit(QUndoCommand):
-    def __init__(self, session: Session, what: str, document: Document, run: Run, typing: bool) -> None:
-        super().__init__(what)
-        self.session, self.typing = session, typing
-        self.before, self.after = (session.document, session.run), (document, run)
-
-    def redo(self) -> None:
-        self.session.restore(*self.after)
-
-    def undo(self) -> None:
-        self.session.restore(*self.before)
-
-    def id(self) -> int:
-        return 1 if self.typing else -1
-
-    def mergeWith(self, other: QUndoCommand, /) -> bool:
-        if isinstance(other, _Edit) and other.text() == self.text():
-            self.after = other.after
-            return True
-        return False

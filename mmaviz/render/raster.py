@@ -1,6 +1,7 @@
 """Paints shapes with QPainter. Arrays go to Qt by address, so a batch costs one call however many it holds."""
 
 from collections.abc import Iterable
+from ctypes import c_double
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QImageWriter, QPainter, QPen, QPixmap, QPolygonF
-from shiboken6 import Shiboken, VoidPtr
+from shiboken6 import Shiboken
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
@@ -136,7 +137,8 @@ def _trails(painter: QPainter, trails: Trails, ratio: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     count = trails.points.shape[1]
     line = QPolygonF([QPointF()] * count)
-    inside = np.frombuffer(VoidPtr(line.data(), count * 16, True)).reshape(count, 2)
+    doubles = (c_double * (2 * count)).from_address(Shiboken.getCppPointer(line.data())[0])
+    inside = np.frombuffer(doubles).reshape(count, 2)
     for points, color in zip(trails.points * ratio, trails.colors.tolist(), strict=True):
         inside[:] = points
         painter.setPen(QPen(_brush(color), trails.width * ratio * (trails.width > 1)))

@@ -21,7 +21,7 @@ def with_view(document: Document, **changes: Any) -> Document:
     return replace(document, view=replace(document.view, **changes))
 
 
-def with_formulas(document: Document, at: int, **formulas: str | None) -> Document:
+def with_formulas(document: Document, at: int, **formulas: Any) -> Document:
     """Set address keys of a step. The chain around a lone instruction has one access, whose keys are the scene's."""
     document = _without_before(document)
     for name, keys in document.tiles.items():

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from math import prod
 
 from mmaviz.arrays import Array, distinct
 from mmaviz.errors import Error, unknown
 from mmaviz.isa.types import ElementType, element_type
 from mmaviz.layout.swizzle import XorSwizzle
-from mmaviz.layout.tile import TileLayout
+from mmaviz.layout.tile import MAX_ELEMENTS, TileLayout
 from mmaviz.machine.banks import CAPACITY, LINE
 from mmaviz.machine.data import Matrix
 from mmaviz.machine.machine import Machine
@@ -22,10 +23,19 @@ ORDERS = (None, "row-major", "column-major")
 CANONICAL = re.compile(r"(K|MN|M|N)-major(?:[\s,]+(?:(32|64|128)B?|none))?", re.IGNORECASE)
 
 
+def _check_total(elements: int) -> None:
+    if elements > MAX_TOTAL_ELEMENTS:
+        raise Error(f"The tiles together are past the limit of {MAX_TOTAL_ELEMENTS:,} elements.")
+
+
 class Tiles:
     def __init__(self, declared: dict[str, TileKeys], machine: Machine) -> None:
         self.declared, self.machine = declared, machine
         self.matrices: dict[str, Matrix] = {}
+        # Before any is filled. One that is too large by itself is refused by name.
+        sizes = (prod(keys.shape) for keys in declared.values() if keys.shape and keys.values != EMPTY)
+        with blame("tiles"):
+            _check_total(sum(size for size in sizes if size <= MAX_ELEMENTS))
 
     def keys(self, name: str | None) -> TileKeys:
         if name not in self.declared:
@@ -75,8 +85,7 @@ class Tiles:
             if keys.values == EMPTY:
                 raise Error(f"Tile {name} is empty, but its values are needed here.")
             with blame("tiles", name):
-                if self.machine.trace.matrices.size + shape[0] * shape[1] > MAX_TOTAL_ELEMENTS:
-                    raise Error(f"The tiles together are past the limit of {MAX_TOTAL_ELEMENTS:,} elements.")
+                _check_total(self.machine.trace.matrices.size + prod(shape))
                 self.matrices[name] = self.machine.trace.matrices.add(
                     name, dtype, tile_patterns(name, keys, shape, dtype, keep)
                 )

@@ -37,7 +37,7 @@ class User:
 
     def wait_for_files(self):
         QApplication.processEvents()
-        while self.window.documents.loading.job or self.window.reloader.loading.job:
+        while self.window.documents.loading.job or self.window.reloader.loading.job or self.session.building.job:
             self.qtbot.wait(1)
             time.sleep(0.005)
 

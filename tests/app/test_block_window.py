@@ -41,6 +41,28 @@ def test_an_atom_becomes_a_block_and_back(start):
     assert "Warp tile 64×32" in user.verdict
 
 
+def test_a_large_block_is_run_beside_the_window_and_can_be_undone(start):
+    user = start("m16n8k16")
+    user.window.requests.ask("m16n8k16 256x256x32 4x4")
+    assert user.session.step.threads == 32
+    user.wait_for_files()
+    assert "Warp tile 64×64" in user.verdict
+    enter(user, "warps", "3x2")
+    assert "multiple of 48" in user.session.problem
+    enter(user, "warps", "2x8")
+    assert "Warp tile 128×32" in user.verdict
+    user.session.history.undo()
+    assert "Warp tile 64×64" in user.verdict
+
+
+def test_a_later_request_overtakes_a_large_block(start):
+    user = start("m16n8k16")
+    user.window.requests.ask("m16n8k16 256x256x32 4x4")
+    user.window.requests.ask("movmatrix")
+    user.wait_for_files()
+    assert user.session.step.form.family == "movmatrix"
+
+
 @pytest.mark.parametrize("target", ["wgmma.sp.m64n24k32.f32.f16.f16", "tcgen05.mma.sp.m128n64k32", "tma.load.2d"])
 def test_every_layout_on_offer_fits(target):
     opened = open_target(target)

@@ -41,6 +41,7 @@ ACTIONS = {
     "Compare": window.bars.compare.toggle,
     "`tcgen05.mma.m128n256k16`": ask("tcgen05.mma.m128n256k16"),
     "a 128×128×32 block": ask("m16n8k16 128x128x32"),
+    "a 256×256×256 block": ask("m16n8k16 256x256x256 4x4"),
     "the gallery's pictures": lambda: window.requests.show_gallery(),
     **{f"`{name}`": partial(window.documents.open, path) for name, path in gallery().items()},
 }
