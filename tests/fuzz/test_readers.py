@@ -2,6 +2,7 @@ import pytest
 
 import mmaviz
 from tests.fuzz import faults
+from tests.fuzz.chains import chain_faults
 from tests.fuzz.limits import CASES
 from tests.fuzz.readers import READERS
 
@@ -11,6 +12,12 @@ def test_a_damaged_input_gives_a_result_or_an_error(name):
     found, accepted = faults(*READERS[name](), inputs=150)
     assert [each for each in found if each.report != "slow"] == []
     assert 0 < accepted < 150
+
+
+def test_a_random_chain_is_drawn_or_refused(qapp):
+    found, drawn = chain_faults(seed=1, chains=15)
+    assert found == []
+    assert drawn > 30
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -40,3 +40,11 @@ def test_movmatrix_transposes_halves_whatever_they_hold(dtype):
     # Lane l holds row l / 4 of an 8×8 matrix, at columns 2 * (l % 4) and the next.
     source, result = (step.registers[role].patterns.reshape(8, 8) for role in "ad")
     assert np.array_equal(result, source.T)
+
+
+def test_a_tile_keeps_its_shape_from_registers_to_shared_memory():
+    steps = [
+        {"run": "wgmma.m64n16k16", "a": "A", "b": "B", "a_in": way, "into": way[0]} for way in ("registers", "shared")
+    ]
+    trace = mmaviz.Scene(tiles={"A": {}, "B": {}}, steps=steps)._opened.run.trace
+    assert np.array_equal(trace.steps[0].patterns("d"), trace.steps[1].patterns("d"))

@@ -109,7 +109,8 @@ def _new_tile(
     rows, columns = operand_shape(form, role)
     steps = 1 if form.sparse else _K_STEPS
     shape = (rows, columns * steps) if role == "a" else (rows * steps, columns)
-    shape = packed[0].shape if packed else own.shape or shape
+    known = tiles.matrices.get(name)
+    shape = packed[0].shape if packed else own.shape or (known.shape if known else shape)
     base = None
     if descriptor and own.layout is None and own.shape is None:
         base, layout = _read_by(form, role, descriptor, mn_major, steps, dtype)
@@ -127,6 +128,8 @@ def _new_tile(
     if packed and layout.shape != shape:
         raise Error(f"A sparse A is stored packed, so the layout of {name} must be {shape[0]}×{shape[1]}.")
     patterns, ids = packed or ((matrix := tiles.matrix(name, layout.shape, dtype)).patterns, matrix.ids)
+    if patterns.shape != layout.shape:
+        raise Error(f"Tile {name} has another shape in an earlier use. Give it a 'shape' and a 'layout'.")
     if dtype.is_padded:
         runner.machine.preload_packed(tile, patterns >> dtype.unused, ids, dtype.value_bits)
     else:
