@@ -54,7 +54,7 @@ def swapped_registers(index: int, key: str, held: Registers, order: tuple[str, .
 def addressing(index: int, move: MoveStep, slots: Array, layout: TileLayout) -> Cause | None:
     """Why the move misses `slots` [lane, slot]: the offset in the tile that each should have, or -1 for any."""
     form = move.access.form
-    now = _offsets_now(move)
+    now = offsets_now(move)
     offsets, flipped = _offsets_for(form, move, slots), None
     if offsets is None and type(form) is MatrixMove:
         offsets = _offsets_for(flipped := replace(form, trans=not form.trans), move, slots)
@@ -76,7 +76,7 @@ def addressing(index: int, move: MoveStep, slots: Array, layout: TileLayout) -> 
     return Cause("trans", headline, f"{advice} with {formula or 'other addresses'}.", index, remedies, 2)
 
 
-def _offsets_now(move: MoveStep) -> Array:
+def offsets_now(move: MoveStep) -> Array:
     return np.asarray((move.access.addresses - move.tile.base) * 8 // move.tile.dtype.bits)[
         : move.access.form.suppliers
     ]
@@ -92,7 +92,7 @@ def absolute_offsets(move: MoveStep) -> Array | None:
     if not isinstance(move.tile.layout, TableLayout) or not move.tile.base % _TMA_ALIGNMENT:
         return None
     own, start = _own_swizzle(move), move.tile.base * 8 // move.tile.dtype.bits
-    return np.asarray(own(start + own(_offsets_now(move))) - start) if own else None
+    return np.asarray(own(start + own(offsets_now(move))) - start) if own else None
 
 
 def _offsets_for(form: SharedMove, move: MoveStep, slots: Array) -> Array | None:

@@ -29,8 +29,9 @@ def worst_collision(access: Access) -> Collision | None:
 
 def explanation(access: Access, collision: Collision) -> str:
     members = np.flatnonzero(access.active & (access.phase == collision.phase))
-    where = f"In phase {collision.phase + 1} of {len(access.costs)} ({numbered('lane', members)})"
-    if len(access.costs) == 1:
+    phases = access.phase[access.form.suppliers - 1] + 1
+    where = f"In phase {collision.phase + 1} of {phases} ({numbered('lane', members)})"
+    if phases == 1:
         where = "In the warp's one phase"
     lanes, bank = numbered("lane", collision.lanes), collision.banks[0]
     strides = distinct(np.abs(np.diff(access.addresses[members]) / np.diff(members)))

@@ -164,5 +164,5 @@ def _shortfall(fixes: list[Fix], ideal: int, accesses: Sequence[Access]) -> str:
     if min(widths) < max(widths):
         why = f"the tile's {max(widths)}-byte vectors must stay whole and aligned"
     if fixes:
-        return f"No padding or swizzle found reaches {count(ideal, 'wavefront')}: {why}."
+        return f"No padding or swizzle found reaches {count(ideal, 'wavefront')} in all: {why}."
     return f"No padding or swizzle found helps: {why}."

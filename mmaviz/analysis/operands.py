@@ -2,10 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from mmaviz.analysis.causes import Cause, absolute_offsets, addressing, register_order, reordering, swapped_registers
+from mmaviz.analysis.causes import (
+    Cause,
+    absolute_offsets,
+    addressing,
+    offsets_now,
+    register_order,
+    reordering,
+    swapped_registers,
+    tile_coordinates,
+)
 from mmaviz.analysis.findings import Finding
 from mmaviz.analysis.links import feeding_loads, positions
 from mmaviz.analysis.meaning import transposes_other_width
@@ -27,6 +37,21 @@ def no_transpose(move: MoveStep) -> tuple[str, str]:
         dtype.bits, "each element is torn apart" if dtype.bits > 16 else f"runs of {16 // dtype.bits} stay together"
     )
     return f"No transpose of {dtype}", f".trans moves 16-bit units, so {effect}."
+
+
+class _Box(NamedTuple):
+    layout: TileLayout
+    origin: tuple[int, int]
+    """The row and the column in the matrix of the tile's first element."""
+    first_read: tuple[int, int]
+    """In the tile, where lane 0 points."""
+
+    def offsets(self, axes: Axes) -> Array:
+        """In the tile, of each place of the window; -1 outside."""
+        rows, columns = (each - start for each, start in zip(axes.coordinates, self.origin, strict=True))
+        inside = (rows >= 0) & (columns >= 0) & (rows < self.layout.shape[0]) & (columns < self.layout.shape[1])
+        found = self.layout.offsets[rows * inside, columns * inside]
+        return np.asarray(np.where(inside, found, -1))
 
 
 class Operand:
@@ -99,7 +124,7 @@ class Operand:
 
     def _name(self, placed: Placed, row: int, column: int) -> str:
         matrices = self.trace.matrices
-        if row < placed.whole.shape[0] and column < placed.whole.shape[1] and placed.whole[row, column] >= 0:
+        if 0 <= row < placed.whole.shape[0] and 0 <= column < placed.whole.shape[1] and placed.whole[row, column] >= 0:
             return matrices.name_of(placed.whole[row, column])
         return f"{matrices.locate(placed.whole.max())[0].name}[{row}, {column}]"
 
@@ -111,9 +136,25 @@ class Operand:
     def _windows(self, placed: Placed) -> list[Axes]:
         if self._guess(placed):
             return [placed.window(False)]
-        anchors = [None, *(each for at in self.loads if (each := self._anchor(at)) >= 0 and each in placed.whole)]
-        windows = [placed.window(transposed, anchor) for transposed in (False, True) for anchor in anchors]
-        return [axes for axes in windows if (placed.needs(axes) >= 0).all()] or windows[:1]
+        elements = [each for at in self.loads if (each := self._anchor(at)) >= 0 and each in placed.whole]
+        anchors = [None, *(np.argwhere(placed.whole == each)[0] for each in elements)]
+        box = next(filter(None, (self._box(at, placed) for at in self.loads)), None)
+        origin = box.origin if box else (0, 0)
+        if box and not placed.known[0, 0]:  # filler does not say where it is from, but its address does
+            anchors.append(np.add(origin, box.first_read))
+        windows = [placed.window(transposed, anchor, origin) for transposed in (False, True) for anchor in anchors]
+        whole = [axes for axes in windows if (placed.needs(axes) >= 0).all() or (box and box.offsets(axes).min() >= 0)]
+        return whole or windows[:1]
+
+    def _box(self, at: int, placed: Placed) -> _Box | None:
+        """Where the load's tile is a window of the matrix, as after a copy."""
+        tile = self.loads[at].tile
+        found = positions(placed.whole.ravel(), self.trace.shared_after(at).elements(tile.dtype.bits)[tile.slots])
+        shifts = np.column_stack(np.divmod(found[found >= 0], placed.whole.shape[1])) - np.argwhere(found >= 0)
+        if not len(shifts) or (shifts != shifts[0]).any():
+            return None
+        row, column = tile_coordinates(tile.layout, offsets_now(self.loads[at])[:1])
+        return _Box(tile.layout, tuple(shifts[0].tolist()), (int(row[0]), int(column[0])))
 
     def _anchor(self, at: int) -> int:
         """An element that the load would bring if its XOR took the tile's base into account."""
@@ -165,7 +206,9 @@ class Operand:
             offsets = guessed.offsets[axes.coordinates]
         else:
             memory = self.trace.shared_after(at)[tile.base : tile.base + tile.size].elements(tile.dtype.bits)
-            offsets = positions(memory, placed.needs(axes))
+            offsets = positions(memory, needs := placed.needs(axes))
+            if needs.min() < 0 and (box := self._box(at, placed)):  # past the matrix's edge, a copy put filler
+                offsets = np.where(needs < 0, box.offsets(axes), offsets)
         slots = np.full((len(held.elements), len(load.held.names), held.per_register), -1)
         for name, wanted in zip(held.names, np.split(self._in_registers(offsets), len(held.names), 1), strict=True):
             if name in load.held.names:

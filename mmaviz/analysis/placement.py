@@ -53,23 +53,21 @@ class Placed(Struct, frozen=True, eq=False):
         rows, columns = axes.coordinates
         return np.asarray(((rows != self.rows) | (columns != self.columns)) & self.known | (self.elements < 0))
 
-    def window(self, transposed: bool, around: int | None = None) -> Axes:
-        """The window that it covers, or else the aligned one around that element or around its first."""
+    def window(self, transposed: bool, around: Array | None = None, origin: tuple[int, int] = (0, 0)) -> Axes:
+        """The window that it covers, or else the one around that place or its first element, aligned from `origin`."""
         down, across = (each[self.known] for each in (self.rows, self.columns)[:: -1 if transposed else 1])
         height, width = self.elements.shape
-        row, column = down[0] // height * height, across[0] // width * width
-        if around is not None:
-            row, column = (
-                np.argwhere(self.whole == around)[0, :: -1 if transposed else 1] // (height, width) * (height, width)
-            )
-        elif np.ptp(down) == height - 1 and np.ptp(across) == width - 1:
+        order = -1 if transposed else 1
+        inside = np.array([down[0], across[0]]) if around is None else around[::order]
+        row, column = inside - (inside - origin[::order]) % (height, width)
+        if around is None and np.ptp(down) == height - 1 and np.ptp(across) == width - 1:
             row, column = down.min(), across.min()
         return Axes(row + np.arange(height), column + np.arange(width), transposed, self.source)
 
     def needs(self, axes: Axes) -> Array:
         """The identities in that window, and NOTHING past the matrix's edge."""
         rows, columns = axes.coordinates
-        inside = (rows < self.whole.shape[0]) & (columns < self.whole.shape[1])
+        inside = (rows >= 0) & (columns >= 0) & (rows < self.whole.shape[0]) & (columns < self.whole.shape[1])
         return np.asarray(np.where(inside, self.whole[rows * inside, columns * inside], NOTHING))
 
 

@@ -62,8 +62,11 @@ def _judge(trace: Trace, origins: Origins, stores: dict[int, MoveStep], guessed:
     if rows[known].min() >= 0 and is_shifted(columns[known], rows[known], placed.rows[known], placed.columns[known]):
         detail = f"{tile_name(tile, 'Tile')} gets the transpose of {matrices[0].name}."
         return Finding(first, "transposed", "note", "", detail, related=tuple(stores))
-    options = [_meant(placed, rows, columns, stores, transposed) for transposed in (False, True)]
-    cause, wrong, to_rows, to_columns = min(options, key=lambda each: (each[0].changes, each[0].kind != "registers"))
+    options = [(*_meant(placed, rows, columns, stores, transposed), transposed) for transposed in (False, True)]
+    cause, wrong, to_rows, to_columns, transposed = min(
+        options, key=lambda each: (each[0].changes, each[0].kind != "registers")
+    )
+    advice = cause.advice + " This takes the tile to be the transpose." * transposed
     # A copy may be meant to shuffle, and a guessed tile to be in the order of the registers.
     sure = tile.name not in guessed and (matrices[0] in origins.results or cause.kind == "registers")
     if not sure or not wrong.any():
@@ -77,7 +80,7 @@ def _judge(trace: Trace, origins: Origins, stores: dict[int, MoveStep], guessed:
         f"{wrong.sum():,} of {known.sum():,} are misplaced."
     )
     return Finding(
-        cause.step, cause.kind, "error", f"{cause.headline} in the store.", cause.advice, example,
+        cause.step, cause.kind, "error", f"{cause.headline} in the store.", advice, example,
         tuple(elements[wrong].tolist()), int(wrong.sum()), tuple(stores), cause.remedies,
     )  # fmt: skip
 

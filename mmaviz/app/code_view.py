@@ -57,10 +57,13 @@ class CodeView(QAbstractScrollArea):
         self._reveal()
 
     def _skip_indent(self) -> None:
-        """Where the line on view would not fit with it."""
+        """Where the line on view would not fit with it. No line in sight loses its start."""
         text = "".join(self.lines[self.cursor_line - 1 : self.cursor_line])[:_LONGEST].expandtabs(2).rstrip()
         excess = len(text) - int((self.viewport().width() - self._gutter) / self._advance)
-        self.horizontalScrollBar().setValue(max(0, min(excess, len(text) - len(text.lstrip()) - 4)))
+        top = self.verticalScrollBar().value()
+        seen = [line[:_LONGEST].expandtabs(2) for line in self.lines[top : top + self._rows + 1] if line.strip()]
+        indent = min((len(line) - len(line.lstrip()) for line in seen), default=0)
+        self.horizontalScrollBar().setValue(max(0, min(excess, indent)))
 
     def _reveal(self) -> None:
         bar = self.verticalScrollBar()

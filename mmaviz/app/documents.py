@@ -39,6 +39,7 @@ class Documents:
         self.settings.setValue("recent", [str(each) for each in paths][:_MOST_RECENT])
 
     def may_discard(self) -> bool:
+        self.session.settling.emit()
         if not self.session.unsaved:
             return True
         buttons = _Button.Save | _Button.Discard | _Button.Cancel
@@ -60,7 +61,13 @@ class Documents:
 
     def save(self) -> bool:
         path = self.session.opened.path
-        return self._may_replace(path) and self._write(path) if path else self.save_as()
+        return self._can_be_saved() and self._may_replace(path) and self._write(path) if path else self.save_as()
+
+    def _can_be_saved(self) -> bool:
+        self.session.settling.emit()
+        if draft := self.session.draft:
+            self.session.refuse(f"Not saved: the text under Edit steps (Ctrl+U) does not run. {draft.fault}")
+        return draft is None
 
     def _may_replace(self, path: Path) -> bool:
         """Ask first if another program changed the scene in the file."""
@@ -71,7 +78,7 @@ class Documents:
         return message(self.window, question, QMessageBox.Icon.Warning, _Button.Save | _Button.Cancel) == _Button.Save
 
     def save_as(self) -> bool:
-        path = self._ask("Save scene", _SCENES, "yaml")
+        path = self._ask("Save scene", _SCENES, "yaml") if self._can_be_saved() else None
         return path is not None and self._write(path)
 
     def export(self) -> None:

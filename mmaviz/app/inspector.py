@@ -20,8 +20,8 @@ _BREAK = "\u200b"
 
 
 def _breakable(text: str) -> str:
-    """As HTML. A metric's name is wider than the panel, and Qt would break it at any letter."""
-    return escape(re.sub(r"\w{24,}", lambda name: re.sub("_+", rf"\g<0>{_BREAK}", name[0]), text))
+    """As HTML. A metric's or an instruction's name is wider than the panel, and Qt would break it at any letter."""
+    return escape(re.sub(r"[\w.:]{24,}", lambda name: re.sub(r"_+|\.(?=\D)", rf"\g<0>{_BREAK}", name[0]), text))
 
 
 class Inspector(QTextBrowser):
@@ -79,6 +79,6 @@ class Inspector(QTextBrowser):
         )
         self.setHtml(
             f"<p style=\"font-family:'{MONO}'; font-size:{15 if len(details.heading) < 26 else 12}px; "
-            f'margin-bottom:4px">{escape(details.heading)}</p>'
+            f'margin-bottom:4px">{_breakable(details.heading)}</p>'
             f'<table cellspacing="0" cellpadding="1" style="font-size:12px">{rows}</table>{notes}'
         )

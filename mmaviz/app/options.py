@@ -83,12 +83,13 @@ class _Maker:
             return self.step(**{key: names if len(names) > 1 else text.strip()})
 
         given = getattr(self.keys, key)
-        shown = ", ".join(map(str, given)) if isinstance(given, tuple) else given
-        return Option(f"{key.upper()} from", shown, change, hint="fa, or fa[1], fa[0]", width=310)
+        shown = ", ".join(map(str, given)) if isinstance(given, tuple) else "d" if given is None else str(given)
+        title = "D into" if key == "into" else f"{key.upper()} from"
+        return Option(title, shown, change, hint="r, or r[1], r[0]", width=210)
 
     def of_multiply(self, step: MultiplyStep) -> list[Option]:
         if step.mma.atom.can_be_tiled:
-            held = [key for key in "ab" if getattr(self.keys, key) not in (0, *self.run.expanded.tiles)]
+            held = () if self.keys.warps else ("a", "b", "into")
             return [*map(self.registers, held), *self.of_block(step)]
         form, options = step.mma, self.of_descriptors(step) if step.threads > WARP else []
         for key, allowed in form.immediates.items():

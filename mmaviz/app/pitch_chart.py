@@ -10,6 +10,7 @@ from mmaviz.analysis.fixes import accesses_of
 from mmaviz.app.charts import Chart
 from mmaviz.figure.theme import Theme
 from mmaviz.machine.trace import Trace
+from mmaviz.render.fonts import qt_font
 
 
 class PitchChart(Chart):
@@ -31,7 +32,9 @@ class PitchChart(Chart):
         self.ideal = pyqtgraph.InfiniteLine(angle=0)
         self.curve = pyqtgraph.PlotDataItem(symbol="o", symbolSize=5, symbolPen=None, antialias=True)
         self.marks = pyqtgraph.ScatterPlotItem(size=10, pen=None, symbol="d")
-        self.names = [pyqtgraph.TextItem(anchor=(-0.1, 0.9)), pyqtgraph.TextItem(anchor=(0.1, -0.05))]
+        self.names = [pyqtgraph.TextItem(anchor=(-0.1, down)) for down in (0.5, 0.15)]
+        for name in self.names:
+            name.setFont(qt_font(10, False, False))
         for item in (self.ideal, self.curve, self.marks, *self.names):
             self.plot.addItem(item)
 
@@ -65,7 +68,7 @@ class PitchChart(Chart):
         self.plot.getAxis("bottom").setTicks([[(each, str(each)) for each in pitches[:: max(1, len(pitches) // 4)]]])
         margin = (pitches[-1] - pitches[0]) * 0.08
         self.plot.setRange(
-            xRange=(pitches[0] - margin, pitches[-1] + margin), yRange=(ideal - 0.25 * top, top * 1.22), padding=0
+            xRange=(pitches[0] - margin, pitches[-1] + margin), yRange=(ideal - 0.5 * top, top * 1.22), padding=0
         )
 
     def selection_at(self, at: QPointF) -> str | None:

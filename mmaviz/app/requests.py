@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication
 
 from mmaviz.analysis.selection import looks_like_selection, read_selection
 from mmaviz.app.options import options_of
+from mmaviz.app.search import is_listing
 from mmaviz.errors import Error
 from mmaviz.isa.form import Form
 from mmaviz.isa.mma import Mma
@@ -81,6 +82,8 @@ class Requests:
             session.look(select=text)
         elif text.lower() in gallery() or text.lower().endswith(KERNELS + LISTINGS):
             self.window.documents.show(open_target(text, wait=False))
+        elif is_listing(text):
+            self._show_listing(ListingKeys(text=text.replace(";", ";\n")))
         elif DESCRIPTOR.fullmatch(text):
             self._descriptor(text)
         elif layout := layout_document(text):
@@ -131,6 +134,7 @@ class Requests:
     def _look_up(self, what: str, document: Document) -> None:
         """Undo brings back what was on view, so only writing that the user might miss is asked about."""
         session = self.session
+        session.settling.emit()
 
         def show(run: Run) -> None:
             if not session.has_unsaved_writing or self.window.documents.may_discard():

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from mmaviz.app import style
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
+from mmaviz.app.unsaved import Draft
 from mmaviz.errors import Error
 from mmaviz.figure.theme import Theme, blend
 from mmaviz.render.fonts import qt_font
@@ -39,6 +40,7 @@ class SceneEditor(QWidget):
         """Without its view, which goes on changing under the same text."""
         self._view = View()
         """The one in the text."""
+        self._drafted: Draft | None = None
         self.text = _Text(tabChangesFocus=True)
         self.text.setObjectName("code")
         self.text.setFont(qt_font(12, False, True))
@@ -50,11 +52,12 @@ class SceneEditor(QWidget):
         note = style.label('It runs as you type. Registers go in any order: a: ["fa[1]", "fa[0]"]', "note", 11)
         note.setWordWrap(True)
         tools = style.strip("", self.add, 1, self.close_button, spacing=5)
-        style.boxed(self, tools, self.text, 1, note, margins=(12, 4, 4, 6), vertical=True, spacing=5)
+        style.boxed(self, self.text, 1, note, tools, margins=(12, 4, 4, 6), vertical=True, spacing=5)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.apply)
         self.text.textChanged.connect(self._pause.start)
         self.add.activated.connect(self._add_step)
+        session.settling.connect(self._settle)
 
     @property
     def _folder(self) -> Path:
@@ -62,9 +65,19 @@ class SceneEditor(QWidget):
 
     def refresh(self, theme: Theme) -> None:
         self.theme, session = theme, self.session
-        if (document := replace(session.document, view=View())) != self._shown:
+        document = replace(session.document, view=View())
+        if document != self._shown or (self._drafted and not session.last_draft):
             self._shown, self._view = document, session.saved.view if session.opened.original else View()
-            self._write(replace(with_steps_written(document, session.run), view=self._view), session.opened.original)
+            if draft := session.draft:
+                self._set_text(draft.text, draft.fault)
+            else:
+                written = replace(with_steps_written(document, session.run), view=self._view)
+                self._write(written, session.opened.original)
+        self._drafted = session.last_draft
+
+    def _settle(self) -> None:
+        if self._pause.isActive():
+            self.apply()
 
     def apply(self) -> None:
         self._pause.stop()
@@ -76,10 +89,12 @@ class SceneEditor(QWidget):
             with file.naming_lines():
                 build(document if is_new_view else replace(document, view=View()), wait=False)
         except Error as error:
-            self._mark(re.search(r", line (\d+):", str(error)))
+            self._mark(str(error))
+            session.last_draft = Draft(replace(session.document, view=View()), self.text.toPlainText(), str(error))
             session.refuse(str(error))
             return
-        self._mark(None)
+        self._mark("")
+        session.last_draft = self._drafted = None
         self._shown, self._view = replace(document, view=View()), document.view
         session.keep_text(content)
         session.edit("scene's text", document if is_new_view else replace(document, view=session.view), typing=True)
@@ -87,8 +102,9 @@ class SceneEditor(QWidget):
     def _add_step(self) -> None:
         title, content = self.add.currentData(), self.text.toPlainText().encode(errors="replace")
         self.add.setCurrentIndex(-1)
+        self._settle()
         with self.session.refusing():
-            self._write(with_next_step(parse_scene(content, _NAME).document, title), content)
+            self._write(with_next_step(parse_scene(content, _NAME).document, self.session.trace, title), content)
             self.apply()
             if not self.session.problem:
                 self.session.look(step=len(self.session.trace.steps), time=None)
@@ -96,16 +112,19 @@ class SceneEditor(QWidget):
         self.text.setFocus()
 
     def _write(self, document: Document, original: bytes | None) -> None:
+        self._set_text(scene_text(document, self._folder, original).decode().rstrip())
+
+    def _set_text(self, text: str, fault: str = "") -> None:
         self._pause.stop()
         position = self.text.verticalScrollBar().value()
         with QSignalBlocker(self.text):
-            self.text.setPlainText(scene_text(document, self._folder, original).decode().rstrip())
+            self.text.setPlainText(text)
         self.text.verticalScrollBar().setValue(position)
-        self._mark(None)
+        self._mark(fault)
 
-    def _mark(self, line: re.Match[str] | None) -> None:
+    def _mark(self, fault: str) -> None:
         marks = []
-        if line:
+        if line := re.search(r", line (\d+):", fault):
             marks.append(mark := QTextEdit.ExtraSelection())
             mark.cursor = QTextCursor(self.text.document().findBlockByNumber(int(line[1]) - 1))
             mark.format.setBackground(QColor(int(blend(self.theme.bad, self.theme.paper, 0.85))))

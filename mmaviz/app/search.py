@@ -76,7 +76,7 @@ class SearchBox(style.Field):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self.suggester.popup()
-        if event.matches(QKeySequence.StandardKey.Paste) and _is_listing(QGuiApplication.clipboard().text()):
+        if event.matches(QKeySequence.StandardKey.Paste) and is_listing(QGuiApplication.clipboard().text()):
             self.listing_pasted.emit()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
@@ -100,7 +100,7 @@ class SearchBox(style.Field):
         super().focusInEvent(event)
 
 
-def _is_listing(text: str) -> bool:
+def is_listing(text: str) -> bool:
     """One line of SASS names an instruction; more are a listing."""
     return len(re.findall(r"\b[A-Z][A-Z0-9.]{2,60} +U?[RP](?:\d+|[ZT]),", text[:100_000])) > 1
 

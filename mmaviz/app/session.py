@@ -13,7 +13,7 @@ from PySide6.QtGui import QUndoStack
 
 from mmaviz.app.background import Background
 from mmaviz.app.history import Edit, Swap
-from mmaviz.app.unsaved import is_work, writing
+from mmaviz.app.unsaved import Draft, is_work, writing
 from mmaviz.errors import Error
 from mmaviz.figure.story import Story, story
 from mmaviz.machine.trace import Step, Trace
@@ -32,6 +32,8 @@ _LEFT_BEHIND = {"caption": None, "callouts": (), "zoom": None, "play": False}
 class Session(QObject):
     changed = Signal()
     shot_shown = Signal()
+    settling = Signal()
+    """It is about to be saved or left, so what has just been typed should take effect."""
 
     def __init__(self, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)
@@ -43,6 +45,7 @@ class Session(QObject):
         """The index of the shot that was last on view."""
         self.problem: str | None = None
         """Why the last request was refused. The state before it stays up."""
+        self.last_draft: Draft | None = None
         self._stories: tuple[Trace | None, dict[int, Story]] = None, {}
 
     @property
@@ -78,13 +81,20 @@ class Session(QObject):
         return self._stories[1][index]
 
     @property
+    def draft(self) -> Draft | None:
+        """It waits with its scene, so Undo brings it back."""
+        draft = self.last_draft
+        return draft if draft and draft.document == replace(self.document, view=View()) else None
+
+    @property
     def unsaved(self) -> bool:
-        return is_work(self.document, self.saved, self.opened.path is not None)
+        return self.draft is not None or is_work(self.document, self.saved, self.opened.path is not None)
 
     @property
     def has_unsaved_writing(self) -> bool:
         """More than the formulas and choices that a question takes: words, steps or values, or any edit of a file."""
-        return self.unsaved and (self.opened.path is not None or writing(self.document) != writing(self.saved))
+        is_written = self.draft or self.opened.path or writing(self.document) != writing(self.saved)
+        return self.unsaved and bool(is_written)
 
     @property
     def to_save(self) -> Document:
@@ -96,7 +106,7 @@ class Session(QObject):
 
     def open(self, opened: Opened) -> None:
         self.history.clear()
-        self.saved, self.shot = opened.document, 0
+        self.saved, self.shot, self.last_draft = opened.document, 0, None
         self._set(_at_start(opened))
 
     def look_up(self, what: str, document: Document, run: Run) -> None:

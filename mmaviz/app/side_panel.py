@@ -10,7 +10,7 @@ from mmaviz.app.inspector import Inspector
 from mmaviz.app.session import Session
 from mmaviz.app.values import Values
 from mmaviz.figure.theme import Theme
-from mmaviz.machine.trace import LaneStep, ListingStep, MoveStep, MultiplyStep, Step
+from mmaviz.machine.trace import LaneStep, ListingStep, MoveStep, MultiplyStep
 lazy from mmaviz.app.write_dialog import WriteDialog
 
 
@@ -30,13 +30,12 @@ class SidePanel(QWidget):
         self.setMinimumWidth(250)
         self.write.clicked.connect(self.write_as_code)
 
-    def refresh(self, move: Step, theme: Theme) -> None:
-        """`move` is the step whose banks to chart, if it has any."""
+    def refresh(self, theme: Theme) -> None:
         session = self.session
         # A listing has no values to round.
         multiply = session.step if isinstance(session.step, MultiplyStep) and not session.document.listing else None
-        has_banks = not multiply and not session.run.before
-        self.bank_chart.show_access(move.access if has_banks and isinstance(move, MoveStep) else None, theme)
+        move = session.step if isinstance(session.step, MoveStep) and not session.run.before else None
+        self.bank_chart.show_access(move.access if move else None, theme)
         self.error_chart.show_step(multiply, theme)
         self.why.setVisible(multiply is not None)
         self.why.setText("Back to the layout" if session.view.explain else "Why these bits?")

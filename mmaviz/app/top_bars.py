@@ -54,7 +54,7 @@ class TopBars(QWidget):
             self.reading = LayoutBar(session, partial(settle, self))
             self.column.insertWidget(self.column.indexOf(self.verdict) + 1, self.reading)
             self.reading.access.activated.connect(lambda: self._canvas.setFocus())
-        if session.document.variables and self.variables is None:
+        if session.run.expanded.variables and self.variables is None:
             self.variables = VariablesBar(session)
             self.column.insertWidget(self.column.indexOf(self.address) + 1, self.variables)
         if session.run.before and self.fix is None:

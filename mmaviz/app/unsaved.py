@@ -1,9 +1,20 @@
 """Tells work that a user would miss from looking around, or picking an instruction."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from mmaviz.scene.edits import with_view
 from mmaviz.scene.schema import KERNEL_VIEW, LISTING_VIEW, Document
+
+
+class Draft(NamedTuple):
+    """Text in the editor that does not run."""
+
+    document: Document
+    """The last that did, without its view."""
+    text: str
+    fault: str
 
 
 def is_work(document: Document, on_disk: Document, has_file: bool) -> bool:

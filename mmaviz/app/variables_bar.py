@@ -30,7 +30,7 @@ class VariableControl(QWidget):
         self.all.clicked.connect(lambda: self._set(replace(self._variable(), all=self.all.isChecked())))
 
     def _variable(self) -> Variable:
-        own = self.session.document.variables[self.name]
+        own = self.session.run.expanded.variables[self.name]
         return own if isinstance(own, Variable) else Variable(first=own, last=own)
 
     def refresh(self) -> None:
@@ -67,7 +67,7 @@ class VariablesBar(QWidget):
         self._layout = style.boxed(self, QWidget(), 1, margins=(0, 0, 0, 0))
 
     def refresh(self) -> None:
-        names = self.session.document.variables
+        names = self.session.run.expanded.variables
         for name in self.controls.keys() - names.keys():
             control = self.controls.pop(name)
             control.hide()

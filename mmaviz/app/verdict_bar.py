@@ -100,6 +100,8 @@ class VerdictBar(QWidget):
             style.described(button, fix.title, f"{cost}; {describe_mode(fix.mode)}. {WRITER_TOO}")
         self.more.setVisible(len(ranking.fixes) > len(self._on_buttons))
         self._write()
+        if ranking.note:
+            self._fit(self.height())
 
     def _write(self) -> None:
         if self._said is None:

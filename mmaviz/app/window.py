@@ -130,8 +130,7 @@ class Window(QMainWindow):
             self._shown = key
             self.toolbar.refresh()
             self.bars.refresh(self.theme)
-            target = self.bars.address.target()
-            self.side.refresh(target[1] if target else session.step, self.theme)
+            self.side.refresh(self.theme)
         self._refresh_code()
         if not self.player.playing:
             self._refresh_editor()

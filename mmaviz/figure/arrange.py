@@ -16,6 +16,8 @@ lazy from mmaviz.figure.panels.block import block_panels
 lazy from mmaviz.figure.panels.descriptors import descriptors_panel
 
 _WIDEST = 1500
+_OVERFLOW_FOR_A_TILE = 0.22
+"""Past this share of the room, a tile beside a load would cost the registers their labels."""
 _MOST_SHRINKING = 1.35
 """Past it no label would be left, so a multiply shows its tiles alone."""
 _WIDEST_LEGIBLE = 1750
@@ -49,7 +51,8 @@ def _(step: MoveStep, index: int, context: Context, shown: Collection[str], room
         fits = room - sum(column.width + PANEL_GAP for column in columns)
         panel = product.multiply_panel(context, multiply) if multiply else None
         panel = panel if panel and panel.width <= fits else tiles.stored_tile_panel(context, step)
-        columns += [panel] * bool(panel.width <= fits or len(columns) < 3)
+        spare = room * _OVERFLOW_FOR_A_TILE if len(columns) < 3 else 0
+        columns += [panel] * bool(panel.width <= fits + spare or len(columns) < 2 or "registers" not in shown)
     return side_by_side(columns, PANEL_GAP)
 
 

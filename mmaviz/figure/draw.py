@@ -63,7 +63,9 @@ def still_shapes(sheet: Sheet, camera: Camera, states: dict[Grid, Array] | int) 
         elif isinstance(item, Ticks):
             yield from _tick_shapes(sheet, item, camera)
         elif isinstance(item, Boxes | Outlines):
-            yield item._replace(rects=camera.rects(item.rects))
+            rects = camera.rects(item.rects)
+            rects[:, 2:] = rects[:, 2:].clip(1 / camera.ratio)  # a mark must not vanish between two pixels
+            yield item._replace(rects=rects)
         elif isinstance(item, Trails):
             yield item._replace(points=camera.points(item.points))
         else:
@@ -185,7 +187,7 @@ def _legible_level(grid: Grid, camera: Camera) -> tuple[Level, int] | None:
 
 def _tick_shapes(sheet: Sheet, ticks: Ticks, camera: Camera) -> Iterator[Shape]:
     size = camera.text_size(10.5, 14)
-    if camera.scale * 14 < size:
+    if camera.scale * 16 < size:
         return
     needed = size + 1 if ticks.vertical else max(map(len, ticks.texts)) * MONO_ADVANCE * size + 3
     stride = 1 << int(np.ceil(np.log2(max(1.0, needed / (ticks.pitch * camera.scale)))))

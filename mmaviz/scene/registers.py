@@ -29,6 +29,10 @@ def destinations(given: str | tuple[str, ...], needed: int) -> tuple[str, ...]:
     return names
 
 
+def stems(given: RegisterList) -> set[str]:
+    return {_split(each)[0] for each in (given if isinstance(given, tuple) else (given,))}
+
+
 class RegisterFile:
     def __init__(self) -> None:
         self._vectors: dict[str, dict[int, Registers]] = {}

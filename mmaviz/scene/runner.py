@@ -1,5 +1,6 @@
 """What the runners of all kinds of step share: the machine, the tiles and the named registers."""
 
+from copy import replace
 from functools import singledispatch
 
 import numpy as np
@@ -13,7 +14,7 @@ from mmaviz.machine import formats
 from mmaviz.machine.data import Matrix
 from mmaviz.machine.machine import Machine
 from mmaviz.machine.trace import Registers
-from mmaviz.scene.registers import RegisterFile, destinations
+from mmaviz.scene.registers import RegisterFile, destinations, stems
 from mmaviz.scene.schema import RegisterList, SceneError, StepKeys, TileKeys, blame
 from mmaviz.scene.tiles import Tiles
 from mmaviz.scene.variables import Scope
@@ -65,7 +66,11 @@ class Runner:
             matrix = self.matrix(str(given), shape, operand.dtype)
             return self.dealt(role, matrix.patterns, matrix.ids, operand)
         size = operand.registers * operand.register_bits // 8
-        return self.registers.read(given, size, operand.register_bits, operand.fragment.threads)
+        registers = self.registers
+        if len(names := stems(given)) == 1 and self.is_tile(name := names.pop()):  # its fragment, in another order
+            registers = RegisterFile()
+            registers.write(replace(self.held(role, operand, name), names=destinations(name, operand.registers)))
+        return registers.read(given, size, operand.register_bits, operand.fragment.threads)
 
 
 @singledispatch

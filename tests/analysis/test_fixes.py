@@ -327,3 +327,10 @@ def test_the_code_to_paste_compiles_and_gives_the_scene_s_offsets(layout, tmp_pa
     for at, step in enumerate(run.trace.steps):
         assert [2 * each for each in printed[at::3]] == step.access.addresses.tolist()
     assert printed[2::3] == [tile.layout.offsets[2 * lane, lane] for lane in range(32)]
+
+
+@pytest.mark.parametrize(
+    "matrices, where", [(1, "In the warp's one phase"), (2, "In phase 1 of 2"), (4, "phase 1 of 4")]
+)
+def test_ldmatrix_has_a_phase_for_each_matrix(cli, matrices, where):
+    assert where in cli("banks", f"ldmatrix.x{matrices}", "--address", "lane * 128").out

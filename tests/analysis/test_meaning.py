@@ -285,3 +285,22 @@ def test_an_f32_accumulator_needs_a_cvt_and_its_order():
     assert mended(mmaviz.Scene(**keys)).misplaced == 128
     keys["steps"][3]["a"] = "left"
     assert [finding.kind for finding in errors(mmaviz.Scene(**keys))] == ["type"]
+
+
+@pytest.mark.parametrize("at", [(0, 0), (4, 32), (12, 32), (16, 0), (-4, 8)])
+@pytest.mark.parametrize(
+    "base, index, kind",
+    [(128, "lane % 16 * 64 + (lane / 16 ^ lane % 8) * 8", "base"), (0, "lane % 16 * 64 + lane / 16 * 8", "swizzle")],
+)
+def test_a_mistake_is_named_wherever_the_box_of_a_copy_lies(at, base, index, kind):
+    scene = mmaviz.Scene(
+        tiles={"G": {"shape": [24, 128]}, "S": {"base": base}, "B": {}},
+        steps=[
+            {"run": "tma.load.2d", "global": "G", "tile": "S", "box": [16, 64], "at": at, "swizzle": 128},
+            {"run": "ldmatrix.x4", "tile": "S", "index": index, "into": "fa"},
+            {"run": "m16n8k16", "a": "fa", "b": "B", "into": "d"},
+        ],
+    )
+    [error] = errors(scene)
+    assert error.kind == kind
+    assert errors(scene.remedied(error.remedies[0])) == []

@@ -40,6 +40,7 @@ class User:
         while self.window.documents.loading.job or self.window.reloader.loading.job or self.session.building.job:
             self.qtbot.wait(1)
             time.sleep(0.005)
+        QApplication.processEvents()
 
     def open(self, path):
         self.window.documents.open(path)

@@ -94,3 +94,96 @@ def test_a_formula_goes_along_only_to_its_own_kind(user, after, is_kept):
     user.search("ldmatrix.x4 lane * 64")
     user.search(after)
     assert (user.session.document.index == "lane * 64") == is_kept
+
+
+def errors(user):
+    assert user.session.problem is None
+    return [each for each in user.session.run.findings if each.severity == "error"]
+
+
+def enter(user, field, text):
+    user.window.bars.options.controls[field].setFocus()
+    user.press("Ctrl+A")
+    user.type(text)
+    user.press("Return")
+
+
+def test_a_transpose_in_registers_is_built_from_the_menu_and_mended(start):
+    user = start("ldmatrix.x4")
+    user.press("Ctrl+U")
+    add(user, *["Transpose with movmatrix"] * 4, "Store with stmatrix")
+    [error] = errors(user)
+    assert (error.misplaced, error.remedies[0].title) == (128, "Swap t2[0] and t3[0]")
+    user.click(user.window.bars.verdict.remedy_buttons[0])
+    assert "the transpose of A" in user.verdict
+
+
+def test_two_accumulators_become_an_operand_from_the_menu(start):
+    user = start("m16n8k16")
+    user.press("Ctrl+U")
+    add(user, "Multiply two new tiles", "Pack to f16", "Multiply, as A")
+    assert errors(user) == []
+    enter(user, "A from", "p1[0], p1[2], p1[1], p1[3]")
+    assert [each.misplaced for each in errors(user)] == [128]
+
+
+def test_a_load_reads_the_tile_that_was_just_copied(start):
+    user = start("m16n8k16")
+    user.press("Ctrl+U")
+    add(user, "Copy a tile in with TMA", "Load with ldmatrix", "Multiply, as A")
+    _, copy, load, _ = user.session.document.steps
+    assert (load.tile, errors(user)) == (copy.tile, [])
+
+
+def test_the_registers_of_a_lone_mma_are_permuted_in_its_fields(start):
+    user = start("m16n8k256 b1")
+    enter(user, "A from", "A[3], A[2], A[1], A[0]")
+    enter(user, "D into", "d[2], d[3], d[0], d[1]")
+    assert [each.kind for each in errors(user)] == ["k-order"]
+    enter(user, "B from", "B[1], B[0]")
+    assert errors(user) == []
+
+
+def test_text_that_does_not_run_comes_back_with_undo(start):
+    user = start("ldmatrix.x4")
+    user.press("Ctrl+U")
+    retype(user, "c: 0", "c: mywork")
+    user.formula("lane % 16 * 32")
+    assert "mywork" not in user.window.editor.text.toPlainText()
+    user.press("Esc", "Ctrl+Z")
+    [mark] = user.window.editor.text.extraSelections()
+    assert "mywork" in mark.cursor.block().text()
+    user.press("Ctrl+L")
+    user.type("m16n8k16")
+    user.answering("Return", "Cancel")
+    assert "mywork" in user.window.editor.text.toPlainText()
+
+
+def test_save_takes_the_last_keystroke_and_refuses_text_that_does_not_run(start, tmp_path):
+    (path := tmp_path / "own.yaml").write_text("format: 1\ntiles: {A: {}}\nsteps: [{run: movmatrix, from: A}]\n")
+    user = start(path)
+    user.press("Ctrl+U")
+    user.window.editor.text.appendPlainText("title: Mine")
+    user.window.documents.save()
+    assert open_file(path).document.title == "Mine"
+    user.window.editor.text.appendPlainText("colour: bank")
+    assert not user.window.documents.save()
+    assert user.session.problem.startswith("Not saved")
+    assert user.session.unsaved
+    user.session.open(open_file(path))
+    assert "colour" not in user.window.editor.text.toPlainText()
+
+
+def test_a_loop_in_a_scene_file_gets_its_slider(start, tmp_path):
+    code = "for (int i = 1; i <= 4; i++) x = lane * i;"
+    (path := tmp_path / "loop.yaml").write_text(f"format: 1\ninstruction: ld.shared.b32\nindex: {code}\n")
+    user = start(path)
+    user.window.bars.variables.controls["i"].slider.setValue(3)
+    assert user.session.step.access.wavefronts == 4
+
+
+def test_sass_typed_on_one_line_is_a_listing(user):
+    user.search("FFMA R4, R9, R10, R4; FFMA R5, R9, R10, R5;")
+    user.qtbot.waitUntil(lambda: user.session.run.shown is not None)
+    assert user.session.document.listing.text.count(";\n") == 2
+    assert user.session.run.shown.instruction.text.startswith("FFMA R")

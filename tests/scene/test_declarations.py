@@ -60,3 +60,26 @@ def test_editing_a_pasted_loop_changes_its_range():
     for end, turns in ((16, 2), (32, 4)):
         document = with_code(document, 0, LOOP.format(end))
         assert len(build(document).trace.steps[0].variants) == turns
+
+
+@pytest.mark.parametrize(
+    "loop, strides",
+    [
+        ("int i = 1; i <= 32; i *= 2", [1, 2, 4, 8, 16, 32]),
+        ("int i = 16; i > 0; i >>= 1", [16, 8, 4, 2, 1]),
+        ("int i = 20; i; i = i / 4", [20, 5, 1]),
+        ("int i = 3; i < 50; i <<= 2", [3, 12, 48]),
+        ("int i = 1; i < 8; i = i + 3", [1, 4, 7]),
+    ],
+)
+def test_a_counter_takes_just_the_values_of_its_loop(loop, strides):
+    code = f"__shared__ float s[2048]; for ({loop}) x = s[lane * i];"
+    pasted = build(with_code(mmaviz.Scene(instruction="ld.shared.b32")._opened.document, 0, code))
+    for run in (pasted, mmaviz.Scene(instruction="ld.shared.b32", index=code)._opened.run):
+        assert [access.addresses[1] // 4 for access in run.trace.steps[0].variants] == strides
+
+
+@pytest.mark.parametrize("loop", ["int i = 1; i < 90; i *= 3", "int i = 1; i < n; i *= 2", "int i = 1; i < 9; i ^= 2"])
+def test_a_counter_that_cannot_be_followed_is_refused(loop):
+    with pytest.raises(mmaviz.Error, match="counter i cannot be followed"):
+        with_code(mmaviz.Scene(instruction="ld.shared.b32")._opened.document, 0, f"for ({loop}) x = lane * i;")
