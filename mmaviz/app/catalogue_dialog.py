@@ -1,13 +1,12 @@
 """Browses every instruction, by family."""
 
-from itertools import groupby
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mmaviz.app import style
 from mmaviz.app.search import arch_names
 from mmaviz.isa import catalogue, targets
+from mmaviz.isa.form import Form
 from mmaviz.render.fonts import qt_font
 
 
@@ -36,6 +35,8 @@ class CatalogueDialog(QDialog):
         )
         self.filter.textChanged.connect(self._list)
         self.arch.currentIndexChanged.connect(self._list)
+        self._families: dict[str, list[Form]] = {}
+        self.tree.itemExpanded.connect(self._fill)
         self.tree.itemActivated.connect(self._open)
         buttons.accepted.connect(self._open)
         buttons.rejected.connect(self.reject)
@@ -45,22 +46,28 @@ class CatalogueDialog(QDialog):
     def _list(self) -> None:
         self.tree.clear()
         found = catalogue.search(self.filter.text(), int(self.arch.currentData() or 0) or None)
-        families = list(dict.fromkeys(form.family for form in found))
-        for family, forms in groupby(
-            sorted(found, key=lambda form: families.index(form.family)), lambda form: form.family
-        ):
-            branch = QTreeWidgetItem(self.tree, [family])
-            for form in forms:
-                leaf = QTreeWidgetItem(branch, [form.short_name, targets.describe(form.targets), form.summary])
-                leaf.setFont(0, qt_font(12, False, True))
-            branch.setText(0, f"{family} ({branch.childCount()})")
-            branch.setExpanded(bool(self.filter.text()))
+        self._families = {}
+        for form in found:
+            self._families.setdefault(form.family, []).append(form)
+        for family, forms in self._families.items():
+            branch = QTreeWidgetItem(self.tree, [f"{family} ({len(forms)})"])
+            branch.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+            if self.filter.text():
+                self._fill(branch)
+                branch.setExpanded(True)
         if first := self.tree.topLevelItem(0):
             self.tree.setCurrentItem((first.isExpanded() and first.child(0)) or first)
 
+    def _fill(self, branch: QTreeWidgetItem) -> None:
+        """When it is first opened."""
+        forms = list(self._families.values())[self.tree.indexOfTopLevelItem(branch)]
+        for form in forms[branch.childCount() :]:
+            leaf = QTreeWidgetItem(branch, [form.short_name, targets.describe(form.targets), form.summary])
+            leaf.setFont(0, qt_font(12, False, True))
+
     def _open(self) -> None:
         item = self.tree.currentItem()
-        if item and item.childCount():
+        if item and item.parent() is None:
             item.setExpanded(True)
         elif item and self.isVisible():
             self.accept()

@@ -62,7 +62,7 @@ def _panels(sheets: list[Sheet]) -> list[str]:
 
 def zoom_names(sheet: Sheet, camera: Camera) -> str | tuple[str, ...] | None:
     """The elements at the edges of what the camera sees; a range where it sees one matrix alone."""
-    seen: list[Array] = []
+    seen: list[Array] = [np.empty((4, 0))]
     for at, grid in enumerate(sheet.grids):
         x, y = grid.columns.centers * camera.scale + camera.x, grid.rows.centers * camera.scale + camera.y
         inside = ((y > _AXES) & (y < camera.height - _AXES))[:, None] & (x > _AXES) & (x < camera.width - _AXES)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 import mmaviz
 from mmaviz.files import RESOURCES
+from mmaviz.scene.opening import open_target
 
 LOADS = (RESOURCES / "listings/sixteen_loads.sm_86.sass").read_text()
 PASTE = "1\t00007fc0 26faf700\t LDG.E R4, [R2.64] \n2\t00007fc0 26faf710\t IMAD.SHL.U32 R0, R4, 0x10, RZ \n"
@@ -133,3 +134,11 @@ def test_a_long_file_is_read_aside_and_again_when_it_changes(user, tmp_path):
     user.qtbot.waitUntil(lambda: "cuobjdump -sass" in user.verdict, timeout=20_000)
     user.search("m16n8k16")
     assert not user.window.listing.pane.isVisible()
+
+
+def test_a_picture_with_no_cells_can_be_zoomed(user):
+    user.session.open(open_target("bug-race", wait=False))
+    assert not user.canvas.sheet.grids
+    user.canvas.zoom_by(2)
+    user.canvas.keep_zoom()
+    assert user.session.view.zoom is None
