@@ -11,13 +11,13 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QMessageBox, QSizePolicy, QWidget
 
 from mmaviz.app import clipboard, style
-from mmaviz.app.animation_export import run_with_progress
 from mmaviz.app.documents import message
+from mmaviz.app.exporting import run_with_progress
 from mmaviz.app.guard import guarded
 from mmaviz.app.session import Session
 from mmaviz.errors import Error
 from mmaviz.figure.theme import THEMES, load_theme
-from mmaviz.render.export import ANIMATIONS, FORMATS, TABLES, export, figure_bytes, figure_image
+from mmaviz.render.export import ANIMATIONS, FORMATS, TABLES, figure_bytes, figure_image
 from mmaviz.render.fonts import qt_font
 from mmaviz.render.options import Options
 from mmaviz.render.sequence import NUMBER
@@ -89,14 +89,12 @@ class ExportDialog(QDialog):
 
     def save(self, parent: QWidget, path: Path) -> None:
         """The name's ending has the last word on the format."""
-        opened, run = self.session.opened, self.session.run
-        opened.refuse_to_replace(path)
-        if path.suffix[1:].lower() in ANIMATIONS:
-            run_with_progress(parent, self._document(), run, path, Options(**self._keywords()))
-        elif self.kind.currentData() == _FRAMES and NUMBER not in path.name:
+        self.session.opened.refuse_to_replace(path)
+        is_still = path.suffix[1:].lower() not in ANIMATIONS
+        if is_still and self.kind.currentData() == _FRAMES and NUMBER not in path.name:
             self.save(parent, path.with_stem(f"{path.stem}-{NUMBER}"))
         elif NUMBER not in path.name or _may_replace_frames(parent, path):
-            export(self._document(), run, path, **self._keywords())
+            run_with_progress(parent, self._document(), self.session.run, path, Options(**self._keywords()))
 
     def _document(self) -> Document:
         chosen = tuple(name for name, box in self.panels.items() if box.isChecked())

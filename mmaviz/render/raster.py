@@ -50,9 +50,9 @@ def painted(picture: Picture, ratio: float, transparent: bool) -> QImage:
     return image
 
 
-def png(picture: Picture, ratio: float, transparent: bool = False) -> bytes:
+def png(image: QImage) -> bytes:
     buffer = QBuffer()
-    QImageWriter(buffer, b"png").write(painted(picture, ratio, transparent))
+    QImageWriter(buffer, b"png").write(image)
     return bytes(buffer.data().data())
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mmaviz.app.catalogue_dialog import CatalogueDialog
 from mmaviz.scene.chains import NEXT_STEPS
 from mmaviz.scene.opening import open_file
 
@@ -187,3 +188,14 @@ def test_sass_typed_on_one_line_is_a_listing(user):
     user.qtbot.waitUntil(lambda: user.session.run.shown is not None)
     assert user.session.document.listing.text.count(";\n") == 2
     assert user.session.run.shown.instruction.text.startswith("FFMA R")
+
+
+def test_an_instruction_is_picked_from_the_catalogue(user):
+    user.press("Ctrl+B")
+    dialog = user.window.findChild(CatalogueDialog)
+    branch = dialog.tree.topLevelItem(1)
+    branch.setExpanded(True)
+    assert branch.text(0) == f"mma, bf16 ({branch.childCount()})"
+    dialog.filter.setText("movmatrix")
+    user.push(dialog, "Open")
+    assert user.session.step.form.family == "movmatrix"

@@ -1,15 +1,21 @@
 """The longest that each action keeps the window from answering, the first time that it is used."""
 
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QDialog, QMenu
 
 from mmaviz.app.export_dialog import ExportDialog
+from mmaviz.app.exporting import run_with_progress
+from mmaviz.render.options import Options
 from mmaviz.scene.gallery import gallery
 from tests.benchmarks import ms, row
 from tests.benchmarks.driving import open_window, waits
 
 window = open_window(settle=0.05)
+folder = TemporaryDirectory()
+session, figure = window.session, Path(folder.name, "figure.png")
 search, ask = window.toolbar.search, lambda text: partial(window.requests.ask, text)
 
 
@@ -30,6 +36,7 @@ ACTIONS = {
     "Browse": lambda: window.requests.browse(),
     "the Gallery menu": lambda: window.menus["Gallery"].findChild(QMenu).aboutToShow.emit(),
     "Export": lambda: ExportDialog(window, window.session).open(),
+    "saving a PNG at 2×": lambda: run_with_progress(window, session.document, session.run, figure, Options(scale=2)),
     "the dark theme": partial(window.choose_theme, "dark"),
     "Edit steps": window.toggle_editor,
     "hiding them": window.toggle_editor,

@@ -12,7 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from mmaviz.app.animation_export import run_with_progress
+from mmaviz.app.exporting import run_with_progress
 from mmaviz.render.options import Options
 from mmaviz.scene.opening import open_target
 from tests.benchmarks import ms, row, typical

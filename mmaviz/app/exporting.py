@@ -1,25 +1,37 @@
-"""Exports an animation a little at a time, behind a progress dialog with Cancel."""
+"""Exports a little at a time; if that takes long, behind a progress dialog with Cancel."""
 
 from contextlib import closing
 from pathlib import Path
+from typing import cast
 
-from PySide6.QtCore import QElapsedTimer, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QProgressBar, QProgressDialog, QWidget
 
-from mmaviz.render.animation import Work, animation_work
+from mmaviz.app.background import Job
+from mmaviz.files import write_atomically
+from mmaviz.render.animation import ANIMATIONS, Work, animation_work
+from mmaviz.render.export import still_files
 from mmaviz.render.options import Options
 from mmaviz.scene.build import Run
 from mmaviz.scene.schema import Document
 
 _NOTCHES = 1000
 _SLICE_MS = 10
+_UNSEEN_MS = 250
 
 
 def run_with_progress(parent: QWidget, document: Document, run: Run, path: Path, options: Options) -> bool:
     """Returns whether the file was written, once it is or the user has cancelled. A failure is raised."""
-    dialog = _Progress(parent, f"Writing {path.name}…", work := animation_work(document, run, path, options))
+    is_still = path.suffix[1:].lower() not in ANIMATIONS
+    work = (_still_work if is_still else animation_work)(document, run, path, options)
+    dialog, unseen = _Progress(parent, f"Writing {path.name}…", work), QEventLoop()
+    dialog.finished.connect(unseen.quit)
+    QTimer.singleShot(_UNSEEN_MS, unseen, unseen.quit)
     with closing(work):
-        dialog.exec()
+        if is_still:  # usually done before a dialog could be read
+            unseen.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        if dialog.timer.isActive():
+            dialog.exec()
         dialog.timer.stop()
     dialog.deleteLater()
     if dialog.failure:
@@ -27,10 +39,25 @@ def run_with_progress(parent: QWidget, document: Document, run: Run, path: Path,
     return dialog.written
 
 
+def _still_work(document: Document, run: Run, path: Path, options: Options) -> Work:
+    contents: dict[Path, bytes] = {}
+    for each, encode in still_files(document, run, path, options):
+        job = Job(lambda _: encode())  # noqa: B023, since it is waited for
+        job.start()
+        while job.is_alive():
+            yield len(contents) / (len(contents) + 1)
+            job.join(0.002)
+        if not isinstance(job.outcome, bytes):
+            raise cast(Exception, job.outcome)
+        contents[each] = job.outcome
+    for each, content in contents.items():
+        write_atomically(each, content)
+
+
 class _Progress(QProgressDialog):
     def __init__(self, parent: QWidget, text: str, work: Work) -> None:
         super().__init__("", "Cancel", 0, _NOTCHES, parent)
-        self.setWindowTitle("Export animation")
+        self.setWindowTitle("Export")
         self.setLabel(QLabel(text, textFormat=Qt.TextFormat.PlainText))
         # Set through the bar, a value runs no event loop of its own, as the dialog's does.
         self._bar = QProgressBar(maximum=_NOTCHES, value=0)
