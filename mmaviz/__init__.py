@@ -1,6 +1,7 @@
 """See where every element of a tensor-core instruction is, how it got there, and what that cost."""
 
 from mmaviz.errors import Error
+from mmaviz.version import __version__ as __version__
 lazy from mmaviz.api.conversions import convert
 lazy from mmaviz.api.instructions import Instruction, bank_access, instruction
 lazy from mmaviz.api.kernels import KernelResult, TensorMap, run_kernel
@@ -9,7 +10,6 @@ lazy from mmaviz.api.layouts import Ambiguous, Layout, read_layout
 lazy from mmaviz.api.listings import Listing, read_sass
 lazy from mmaviz.api.scenes import Scene, load_scene
 
-__version__ = "0.1.0"
 __all__ = [
     "Ambiguous",
     "Callout",

@@ -15,7 +15,6 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 
-from mmaviz import __version__
 from mmaviz.api.scenes import Scene, open_scene
 from mmaviz.errors import Error
 from mmaviz.render.options import Options
@@ -24,6 +23,7 @@ from mmaviz.scene.opening import PICTURES, SUFFIXES
 from mmaviz.scene.schema import FORMAT, View
 from mmaviz.scene.storage import parse_scene
 from mmaviz.scene.validate import write_keys
+from mmaviz.version import __version__
 
 # `caption` is the document's, as in Sphinx's own directives, and call-outs do not fit on an option's line.
 _VIEW = [each for each in fields(View) if each.name not in ("caption", "callouts")]

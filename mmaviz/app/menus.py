@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu, QMessageBox
 
-from mmaviz import __version__
 from mmaviz.app import style
 from mmaviz.app.documents import message
 from mmaviz.figure.theme import THEMES
 from mmaviz.scene.gallery import sections
 from mmaviz.scene.schema import COLOR_MODES, LABEL_MODES, PANELS
+from mmaviz.version import __version__
 lazy from mmaviz.scene.storage import read_scene
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
-from mmaviz import __version__
+from mmaviz.version import __version__
 
 COMMANDS = {
     "render": "save figures, animations and their tables; needs no display",
