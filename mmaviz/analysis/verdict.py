@@ -107,11 +107,11 @@ def range_verdict(access: Access, variants: dict[str, Access], arch: int) -> Ver
     if not variants:
         return access_verdict(access, arch)
     addresses = np.stack([each.addresses for each in variants.values()])
-    counts = count_wavefronts(access.form, addresses, access.active)
+    counts = count_wavefronts(access.form, addresses, np.stack([each.active for each in variants.values()]))
     name, worst = list(variants.items())[int(counts.argmax())]
     names = listed([part.partition(" =")[0] for part in name.split(", ")])
     if counts.min() == counts.max():
-        said = access_verdict(access, arch)
+        said = access_verdict(access if access.ideal else worst, arch)
         return replace(said, headline=f"For every {names}: {said.headline[0].lower()}{said.headline[1:]}")
     said = access_verdict(worst, arch)
     here = f" Over the range it takes {counts.min()} to {counts.max()}; in the picture, {access.wavefronts}."

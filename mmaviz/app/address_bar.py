@@ -16,6 +16,7 @@ from mmaviz.scene.addresses import formula_keys
 from mmaviz.scene.edits import layout_keys, with_dtype, with_formulas, with_tile, with_view
 from mmaviz.scene.pasting import with_code, with_free_names
 from mmaviz.scene.typed import read_base, read_tile_shape, shape_text
+from mmaviz.scene.variables import guard_of
 
 _UNITS = {"index": "Index in elements", "address": "Address in bytes", "row": "Row and column"}
 _NO_FORMULAS = dict.fromkeys(("index", "address", "row", "column"))
@@ -74,6 +75,7 @@ class AddressBar(QWidget):
         self._shown, target = key, self.target()
         if target is not None:
             self._show_tile(target[1].tile)
+            self.active.setPlaceholderText(guard_of(self.session.run.written[target[0]]) or "all lanes")
         if target is None or self._typing:
             return
         at, step = target

@@ -41,7 +41,7 @@ class ExportDialog(QDialog):
         kinds = {kind: kind.upper() for kind in FORMATS + ANIMATIONS if kind != "mp4" or which("ffmpeg")}
         tables = {kind: f"{kind.upper()} table" for kind in TABLES}
         self.kind = style.choice("Format", kinds | {_FRAMES: "Numbered frames"} | tables)
-        self.scale = _number_choice("Pixels to each point", "1", "1.5", "2", "3", "4")
+        self.scale = _number_choice("Scale", "1", "1.5", "2", "3", "4")
         self.page_width = _number_choice("Width of the page", "Auto", "600", "800", "1200", "1600")
         self.seconds = _number_choice("Length in seconds", "Auto", "3", "5", "10", "20")
         self.theme = style.choice("Theme", {name: name.capitalize() for name in THEMES})

@@ -85,7 +85,7 @@ class _Maker:
         given = getattr(self.keys, key)
         shown = ", ".join(map(str, given)) if isinstance(given, tuple) else "d" if given is None else str(given)
         title = "D into" if key == "into" else f"{key.upper()} from"
-        return Option(title, shown, change, hint="r, or r[1], r[0]", width=210)
+        return Option(title, shown, change, hint="r, or r[1], r[0]", width=200 if key == "into" else 250)
 
     def of_multiply(self, step: MultiplyStep) -> list[Option]:
         if step.mma.atom.can_be_tiled:

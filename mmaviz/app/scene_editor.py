@@ -70,6 +70,7 @@ class SceneEditor(QWidget):
             self._shown, self._view = document, session.saved.view if session.opened.original else View()
             if draft := session.draft:
                 self._set_text(draft.text, draft.fault)
+                QTimer.singleShot(0, self, lambda: session.refuse(draft.fault))  # not from within the change
             else:
                 written = replace(with_steps_written(document, session.run), view=self._view)
                 self._write(written, session.opened.original)

@@ -1,9 +1,11 @@
 """Turns a loop's counter into a free name, with its range where the loop gives one."""
 
 import operator
+from collections.abc import Collection
 
 from mmaviz.errors import Error
 from mmaviz.notation import c_terms as terms
+from mmaviz.notation.c_index import plain_names
 from mmaviz.notation.c_syntax import Node
 from mmaviz.notation.c_terms import Term
 from mmaviz.notation.c_types import LANE_NAMES
@@ -25,7 +27,8 @@ def counter(run: Values, ranges: Ranges, name: str, condition: Node, step: Node,
     if op not in ("+", "-"):
         return _geometric(run, ranges, name, condition, first, op, stride.number or 0) or lost
     by = (stride.number or 0) * (-1 if op == "-" else 1)
-    values = _values(run, name, condition, first.low, by)
+    earliest = first.high if by < 0 and first.high < terms.MAX_FREE_VALUE else first.low
+    values = _values(run, name, condition, earliest, by, ranges)
     # Without a range, only a count of passes keeps the free name to values that the loop takes.
     by_passes = first.number is None or not (values or (first.number, by) == (0, 1))
     unique = f"{name}_pass" if by_passes else name
@@ -57,20 +60,27 @@ def _is_name(node: Node, name: str) -> bool:
     return (node.kind, node.text) == ("name", name)
 
 
-def _limit(run: Values, name: str, condition: Node) -> tuple[str, int] | None:
-    """The comparison of the counter with a constant that keeps the loop going."""
+def has_varying_end(run: Values, name: str, condition: Node) -> bool:
+    return _limit(run, name, condition) is None
+
+
+def _limit(run: Values, name: str, condition: Node, outer: Collection[str] = ()) -> tuple[str, int] | None:
+    """The comparison with a constant that keeps the loop going; for an end in `outer` names, with its furthest."""
     if _is_name(condition, name):
         return "!=", 0
     if condition.kind == "binary" and condition.text in _HOLDS and _is_name(condition.parts[0], name):
         bound = run.attempt(condition.parts[1])
         if isinstance(bound, Term) and bound.number is not None:
             return condition.text, bound.number
+        names = plain_names(bound.text) if isinstance(bound, Term) and condition.text != "!=" else None
+        if isinstance(bound, Term) and names and all(each in outer for each in names):
+            return condition.text, bound.high if "<" in condition.text else bound.low
     return None
 
 
-def _values(run: Values, name: str, condition: Node, first: int, by: int) -> range:
-    """Empty where the condition does not bound the counter by a constant."""
-    limit = _limit(run, name, condition)
+def _values(run: Values, name: str, condition: Node, first: int, by: int, outer: Ranges) -> range:
+    """Empty where the condition does not bound the counter."""
+    limit = _limit(run, name, condition, {"lane", *outer} - {name})
     return range(first, limit[1] + {"<=": 1, ">=": -1}.get(limit[0], 0), by) if limit and by else range(0)
 
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from mmaviz.errors import Error
 from mmaviz.notation.c_asm import run_asm
-from mmaviz.notation.c_counters import Ranges, counter
+from mmaviz.notation.c_counters import Ranges, counter, has_varying_end
+from mmaviz.notation.c_guards import conditions, guard_formula, jump_in
 from mmaviz.notation.c_pointers import Pointer
 from mmaviz.notation.c_results import Result, Results
 from mmaviz.notation.c_syntax import Node
@@ -59,6 +60,8 @@ class Program(Results):
                     self.loop(*node.parts)
             case "if":
                 self.branch(node)
+            case "jump":
+                pass
             case "asm":
                 run_asm(self, node)
             case _:
@@ -104,24 +107,32 @@ class Program(Results):
             return
         changed = [self.scope[name] for name in self.assigned_names(node) if name in self.scope]
         before, earlier = [each.value for each in changed], self.result
+        outer = self.guards
+        arms = [outer + conditions(self, test, holds) for holds in (True, False)]
+        self.guards = arms[0]
         self.execute(yes)
         taken, first = [each.value for each in changed], self.result
         for each, value in zip(changed, before, strict=True):
             each.value = value
+        self.guards = arms[1]
         self.execute(no)
+        self.guards = arms[1] if jump_in(yes) else arms[0] if jump_in(no) else outer
+        # A guard leaves out single passes, and such a break would end all the later ones too.
+        is_once = test.text in ("==", "!=") and isinstance(condition, Term) and guard_formula([condition], self.ranges)
+        if is_once and "break" in (jump_in(yes), jump_in(no)):
+            self.guards += (self.fault(test, "this break cannot be followed. Put it into the loop's condition"),)
         last = next((each for each in changed if each.value is self.result.value), None)
         for each, value in zip(changed, taken, strict=True):
             each.value = self.merged(node, condition, value, each.value)
         if self.result is not earlier and last and not self.result.is_access:
             self.result = Result(last.value)
         elif first is not earlier and self.result is not first:
-            self.result = self.result._replace(value=self.merged(node, condition, first.value, self.result.value))
+            value = self.merged(node, condition, first.value, self.result.value)
+            self.result = self.result._replace(value=value, guards=outer)
         elif first is not earlier and not first.is_access and any(first.value is each for each in taken):
             self.result = Result(
                 next(each.value for each, value in zip(changed, taken, strict=True) if value is first.value)
             )
-        elif self.result is not earlier:
-            self.notes.append("Every lane was taken to pass the if around the index.")
 
     def merged(self, node: Node, condition: Value | Error, yes: Value | Error, no: Value | Error) -> Value | Error:
         if yes is no:
@@ -149,7 +160,11 @@ class Program(Results):
                 known.value = self.fault(body, cause)
         if name in self.scope:
             self.scope[name].value = counter(self, self.ranges, name, condition, steps[0], irregular=name in inside)
+        outer = self.guards
+        if name not in self.ranges or has_varying_end(self, name, condition):
+            self.guards += conditions(self, condition, True)
         self.execute(body)
+        self.guards = outer
         if self.result is earlier:  # a later loop may use the same counter
             self.ranges |= ranges
 

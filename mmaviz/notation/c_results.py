@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mmaviz.errors import Error
 from mmaviz.notation.c_pointers import Pointer, is_vector
 from mmaviz.notation.c_syntax import Node
+from mmaviz.notation.c_terms import Term
 from mmaviz.notation.c_types import size_of
 from mmaviz.notation.c_values import Value, Values
 
@@ -13,6 +14,8 @@ class Result(NamedTuple):
     value: Value | Error
     is_access: bool = False
     instruction: str | None = None
+    guards: tuple[Term | Error, ...] = ()
+    """What must hold for a lane to reach the access."""
 
 
 class Results(Values):
@@ -20,6 +23,7 @@ class Results(Values):
         super().__init__(source, in_block)
         self.result = Result(Error("The code has no index. End it with an expression such as row * 64 + column."))
         self.accesses_seen = 0
+        self.guards: tuple[Term | Error, ...] = ()
 
     def offer(self, node: Node, value: Value | Error) -> None:
         """Bookkeeping after an access, such as `sum += v` or `addr += 32`, does not replace it."""
@@ -49,7 +53,7 @@ class Results(Values):
         self.accesses_seen += isinstance(value, Pointer) and value.shared
         if self.accesses_seen > 1:
             self.notes.append("The code has several accesses; this is the last.")
-        self.result = Result(value, True, instruction)
+        self.result = Result(value, True, instruction, self.guards)
 
 
 def _rank(pointer: Pointer) -> tuple[bool, bool]:

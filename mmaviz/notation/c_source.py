@@ -11,6 +11,7 @@ from mmaviz.errors import Error
 from mmaviz.isa.types import ElementType, element_type
 from mmaviz.notation.c_index import plain_names
 from mmaviz.notation.c_types import integer_type, size_of
+lazy from mmaviz.notation.c_guards import guard_formula
 lazy from mmaviz.notation.c_macros import preprocessed
 lazy from mmaviz.notation.c_pointers import Pointer
 lazy from mmaviz.notation.c_program import Program
@@ -38,6 +39,8 @@ class CIndex(Struct, frozen=True):
     """First, last and step of the free names that are loop counters."""
     instruction: str | None = None
     notes: tuple[str, ...] = ()
+    guard: str | None = None
+    """The condition under which a lane makes the access."""
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +93,8 @@ def _described(program: Program, plain_text: str | None) -> CIndex:
     names = plain_names(formula)
     if names is None:
         raise Error("The code is nested too deeply once its variables are substituted.")
-    free = tuple(sorted(names - {"lane"}))
+    guard = guard_formula(program.result.guards, {"lane", *names, *program.ranges})
+    free = tuple(sorted((names | (plain_names(guard or "0") or set())) - {"lane"}))
     return CIndex(
         formula,
         unit,
@@ -102,6 +106,7 @@ def _described(program: Program, plain_text: str | None) -> CIndex:
         {name: program.ranges[name] for name in free if name in program.ranges},
         program.result.instruction,
         tuple(dict.fromkeys(program.notes)),
+        guard,
     )
 
 

@@ -32,7 +32,10 @@ class StatementParser(Parser):
             word, at = self.peek().text, self.peek().at
             if word == "{":
                 return self.block()
-            if self.accept(";", "", "break", "continue"):
+            if word in ("break", "continue"):
+                self.accept(word)
+                return self.ended(Node("jump", word, at, ()))
+            if self.accept(";", ""):
                 return Node("block", "", at)
             if word in ("for", "while", "do"):
                 return self.loop()

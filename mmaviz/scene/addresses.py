@@ -17,7 +17,7 @@ from mmaviz.machine.banks import Access
 from mmaviz.machine.trace import Tile
 from mmaviz.notation.c_index import LANE, evaluate, per_lane
 from mmaviz.scene.schema import SceneError, StepKeys, blame
-from mmaviz.scene.variables import Scope, combination_name
+from mmaviz.scene.variables import Scope, combination_name, expression
 
 
 def formula_keys(keys: StepKeys) -> tuple[str, ...]:
@@ -30,9 +30,15 @@ def formula_keys(keys: StepKeys) -> tuple[str, ...]:
     return given
 
 
-def active_lanes(keys: StepKeys, form: SharedMove) -> Array:
+def active_lanes(keys: StepKeys, form: SharedMove, scope: Scope | None = None) -> Array:
+    """[lane], or with a scope whose names it has [combination, lane]."""
     with blame("active"):
-        values = np.ones(WARP, int) if keys.active is None else per_lane(keys.active)
+        if scope and isinstance(keys.active, str) and set(expression(keys.active)[1]) & set(scope):
+            shape = len(next(iter(scope.values()))), WARP
+            found = evaluate(keys.active, {"lane": np.arange(WARP), **scope}, np.ones(shape, bool))
+            values: Array = np.broadcast_to(found, shape)
+        else:
+            values = np.ones(WARP, int) if keys.active is None else per_lane(keys.active)
         is_mask = keys.active is not None and not LANE.search(str(keys.active))
         active = (values >> np.arange(WARP) & 1 if is_mask else values) != 0
         banks.used_lanes(form, active)
@@ -41,7 +47,7 @@ def active_lanes(keys: StepKeys, form: SharedMove) -> Array:
 
 def formula_values(keys: StepKeys, key: str, form: SharedMove, arch: int, scope: Scope | None = None) -> Array:
     """[lane], or with a scope [combination, lane]: zero for a lane whose address does not matter."""
-    checked = banks.checked_lanes(form, arch, active_lanes(keys, form))
+    checked = banks.checked_lanes(form, arch, active_lanes(keys, form, scope))
     with blame(key):
         names = {"lane": np.arange(WARP), **(scope or {})}
         live = np.broadcast_to(checked, np.broadcast_shapes(*(each.shape for each in names.values())))
@@ -83,10 +89,11 @@ def tile_access(keys: StepKeys, form: SharedMove, arch: int, tile: Tile) -> Acce
 def ranged_accesses(keys: StepKeys, form: SharedMove, arch: int, tile: Tile, scope: Scope) -> dict[str, Access]:
     """The distinct accesses, each by the first values of the names that give it."""
     values = np.stack([formula_values(keys, key, form, arch, scope) for key in formula_keys(keys)], axis=1)
-    accesses, active = {}, active_lanes(keys, form)
-    for at in sorted({each.tobytes(): at for at, each in reversed(list(enumerate(values)))}.values()):
+    accesses, active = {}, np.broadcast_to(active_lanes(keys, form, scope), (len(values), WARP))
+    made = np.flatnonzero(active.any(axis=1)).tolist()
+    for at in sorted({(values[at].tobytes(), active[at].tobytes()): at for at in reversed(made)}.values()):
         try:
-            accesses[at] = _tile_access(keys, form, arch, tile, list(values[at]), active)
+            accesses[at] = _tile_access(keys, form, arch, tile, list(values[at]), active[at])
         except SceneError as error:
             raise SceneError(f"With {combination_name(scope, at)}: {error}", error.path) from None
     return {combination_name(scope, at): accesses[at] for at in accesses}

@@ -14,7 +14,7 @@ from mmaviz.scene.addresses import formula_keys, formula_values
 from mmaviz.scene.build import Run, build
 from mmaviz.scene.declarations import declared
 from mmaviz.scene.schema import Before, Comparison, Document, TileKeys
-from mmaviz.scene.variables import expression
+from mmaviz.scene.variables import expression, guard_of
 
 
 def with_view(document: Document, **changes: Any) -> Document:
@@ -102,6 +102,8 @@ def with_declarations(document: Document, run: Run, at: int) -> Document:
         document = with_dtype(document, name, found["dtype"])
     if "layout" in found and found["layout"] == tile.layout:
         document = with_tile(document, name, layout=tile.layout)
+    if guard := guard_of(keys):
+        document = with_formulas(document, at, active=guard)
     return replace(document, variables=run.expanded.variables)
 
 

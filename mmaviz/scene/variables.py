@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from mmaviz.arrays import Array
 from mmaviz.errors import Error
+from mmaviz.isa.moves import LaneMove
+from mmaviz.isa.spelling import find
 from mmaviz.scene.schema import Document, StepKeys, Variable, blame
 lazy from mmaviz.notation.c_source import read_c
 
@@ -71,9 +73,20 @@ def check_variables(document: Document) -> None:
                 raise Error(f"The value of {name}, {value_of(variable)}, is not in its range.")
 
 
+def guard_of(keys: StepKeys) -> str | None:
+    """The active lanes that the code gives, where the step gives none. The other moves need their whole warp."""
+    code = keys.address if keys.index is None else keys.index
+    if keys.active is not None or not isinstance(code, str) or is_plain(code):
+        return None
+    with suppress(Error):  # reported where the formula or the instruction is used
+        if (guard := read_c(code).guard) and isinstance(find(keys.run), LaneMove):
+            return guard if re.search(r"\blane\b", guard) else f"({guard}) ? -1 : 0"
+    return None
+
+
 def bound(keys: StepKeys, variables: dict[str, Variable | int], leave: tuple[str, ...] = ()) -> StepKeys:
     """With plain expressions for formulas, and each name's value in its place unless it is one to `leave`."""
-    changes = {}
+    changes, keys = {}, replace(keys, active=guard_of(keys) or keys.active)
     for key in FORMULA_KEYS:
         if isinstance(text := getattr(keys, key), str):
             with blame(key):
@@ -83,7 +96,7 @@ def bound(keys: StepKeys, variables: dict[str, Variable | int], leave: tuple[str
                         raise Error(
                             f"The formula uses '{name}', but it knows only lane. Give {name} under 'variables'."
                         )
-                    if name not in leave or key == "active":
+                    if name not in leave:
                         formula = re.sub(rf"\b{name}\b", f"({value_of(variables[name])})", formula)
             changes[key] = formula
     return replace(keys, **changes)

@@ -1,5 +1,7 @@
 """Code means the same in a scene's keys as when it is pasted into the window."""
 
+from collections import Counter
+
 import pytest
 
 import mmaviz
@@ -83,3 +85,60 @@ def test_a_counter_takes_just_the_values_of_its_loop(loop, strides):
 def test_a_counter_that_cannot_be_followed_is_refused(loop):
     with pytest.raises(mmaviz.Error, match="counter i cannot be followed"):
         with_code(mmaviz.Scene(instruction="ld.shared.b32")._opened.document, 0, f"for ({loop}) x = lane * i;")
+
+
+def strided(stride, lanes=32):
+    return {lane: lane * stride for lane in range(lanes)}
+
+
+GUARDED = {
+    "if (lane < 2) x = s[lane * 32];": [strided(32, 2)],
+    "if (lane >= 2 || row >= M) return; x = s[lane * 32];": [strided(32, 2)],
+    "if (lane < 4 && row < M) x = s[lane * 32];": [strided(32, 4)],
+    "if (lane < 16) x = s[lane]; else x = s[lane * 2];": [{lane: lane * (1 + (lane >= 16)) for lane in range(32)}],
+    "for (int k = 1; k < 32; k *= 2) { int i = 2 * k * lane; if (i < 32) x = s[i]; }": [
+        strided(2 * k, 16 // k) for k in (1, 2, 4, 8, 16)
+    ],
+    "for (int k = 1; k < 8; k++) { if (k == 4) continue; x = s[lane * k]; }": [strided(k) for k in (1, 2, 3, 5, 6, 7)],
+    "for (int k = 1; k < 8; k++) { if (k > 3) break; x = s[lane * k]; }": [strided(k) for k in (1, 2, 3)],
+    "for (int i = 1; i < 4; i++) for (int j = i; j < 4; j++) x = s[lane * (i + j + 1)];": [
+        strided(i + j + 1) for i in range(1, 4) for j in range(i, 4)
+    ],
+    "for (int i = 0; i < 4; i++) for (int j = 0; j < i; j++) x = s[lane * (i + j + 3)];": [
+        strided(i + j + 3) for i in range(4) for j in range(i)
+    ],
+    "for (int i = lane; i < 40; i += 32) x = s[i];": [strided(1), {lane: lane + 32 for lane in range(8)}],
+}
+
+
+@pytest.mark.parametrize("body", GUARDED)
+def test_only_the_lanes_and_passes_that_reach_an_access_make_it(cli, body):
+    code, words = f"__shared__ float s[2048]; {body}", GUARDED[body]
+    pasted = build(with_code(mmaviz.Scene(instruction="ld.shared.b32")._opened.document, 0, code))
+    for run in (pasted, mmaviz.Scene(instruction="ld.shared.b32", index=code)._opened.run):
+        step = run.trace.steps[0]
+        made = {
+            tuple((lane, each.addresses[lane] // 4) for lane in range(32) if each.active[lane])
+            for each in step.variants or [step.access]
+        }
+        assert made == {tuple(each.items()) for each in words}
+    deepest = max(max(Counter(word % 32 for word in set(each.values())).values()) for each in words)
+    assert cli("banks", "ld.shared.f32", "--index", code, "--json").json()["wavefronts"] == deepest
+
+
+def test_a_fix_keeps_the_guard():
+    scene = mmaviz.Scene(instruction="ld.shared.b32", index="__shared__ float s[8][32]; if (lane < 8) x = s[lane][0];")
+    access = scene.fixed(scene.fixes()[0])._opened.run.trace.steps[0].access
+    assert (access.active.sum(), access.wavefronts) == (8, 1)
+
+
+def test_a_break_that_cannot_be_followed_is_refused():
+    code = "__shared__ float s[512]; for (int k = 1; k < 8; k++) { if (k == 4) break; x = s[lane * k]; }"
+    with pytest.raises(mmaviz.Error, match="break cannot be followed"):
+        mmaviz.Scene(instruction="ld.shared.b32", index=code)
+
+
+def test_check_goes_on_after_a_bad_file(cli):
+    outcome = cli("check", "none.yaml", "missing-trans", "other.yaml")
+    assert (outcome.status, outcome.err.count("mmaviz: ")) == (2, 2)
+    assert "missing .trans" in outcome.out
