@@ -21,7 +21,7 @@ from mmaviz.scene.build import Run, build
 from mmaviz.scene.edits import with_view
 from mmaviz.scene.opening import Opened
 from mmaviz.scene.schema import KERNEL_VIEW, Document, View
-from mmaviz.scene.views import check_view
+from mmaviz.scene.views import check_view, shown_step
 
 _MOST_PRODUCTS_AT_ONCE = 128 * 128 * 64
 _ANYWHERE = dict.fromkeys(KERNEL_VIEW)
@@ -40,7 +40,7 @@ class Session(QObject):
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
         self.building = Background(self)
-        self.opened, self.saved = _at_start(opened), opened.document
+        self.opened, self.saved = _with_its_operand(_at_start(opened)), opened.document
         self.shot = _place(self.opened.document, 0)
         """The index of the shot that was last on view."""
         self.problem: str | None = None
@@ -234,7 +234,7 @@ class Session(QObject):
         self._set(replace(self.opened, document=document, run=run))
 
     def _set(self, opened: Opened) -> None:
-        opened = replace(opened, run=opened.run.at(opened.document.view))
+        opened = _with_its_operand(replace(opened, run=opened.run.at(opened.document.view)))
         if opened.run is not self.run:
             self.building.drop()
         self.opened, self.problem, self.shot = opened, None, _place(opened.document, self.shot)
@@ -247,6 +247,17 @@ def _fits(view: View, trace: Trace) -> bool:
     except Error:
         return False
     return True
+
+
+def _with_its_operand(opened: Opened) -> Opened:
+    """A step that lacks the operand on view is shown whole."""
+    document, run = opened.document, opened.run
+    if document.view.operand and (run.moment or run.shown or not document.is_of_code):
+        try:
+            shown_step(run.trace, document.view)
+        except Error:
+            return replace(opened, document=with_view(document, operand=None))
+    return opened
 
 
 def _at_start(opened: Opened) -> Opened:

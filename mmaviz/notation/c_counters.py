@@ -11,6 +11,7 @@ from mmaviz.notation.c_terms import Term
 from mmaviz.notation.c_types import LANE_NAMES
 from mmaviz.notation.c_values import Value, Values
 
+_FURTHEST = 1 << 30
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 
 Ranges = dict[str, tuple[int, int, int]]
@@ -81,6 +82,8 @@ def _limit(run: Values, name: str, condition: Node, outer: Collection[str] = ())
 def _values(run: Values, name: str, condition: Node, first: int, by: int, outer: Ranges) -> range:
     """Empty where the condition does not bound the counter."""
     limit = _limit(run, name, condition, {"lane", *outer} - {name})
+    if limit and max(abs(first), abs(limit[1])) > _FURTHEST:
+        return range(0)
     return range(first, limit[1] + {"<=": 1, ">=": -1}.get(limit[0], 0), by) if limit and by else range(0)
 
 

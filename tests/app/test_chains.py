@@ -199,3 +199,12 @@ def test_an_instruction_is_picked_from_the_catalogue(user):
     dialog.filter.setText("movmatrix")
     user.push(dialog, "Open")
     assert user.session.step.form.family == "movmatrix"
+
+
+def test_a_step_that_lacks_the_operand_on_view_is_shown_whole(start, tmp_path):
+    (path := tmp_path / "own.yaml").write_text("format: 1\ninstruction: m16n8k16\nview: {operand: b}\n")
+    user = start(path)
+    user.press("Ctrl+U")
+    add(user, "Load with ldmatrix")
+    assert (user.session.view.step, user.session.view.operand) == (2, None)
+    assert "memory" in {grid.place for grid in user.canvas.sheet.grids}

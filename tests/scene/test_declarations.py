@@ -142,3 +142,8 @@ def test_check_goes_on_after_a_bad_file(cli):
     outcome = cli("check", "none.yaml", "missing-trans", "other.yaml")
     assert (outcome.status, outcome.err.count("mmaviz: ")) == (2, 2)
     assert "missing .trans" in outcome.out
+
+
+def test_a_loop_with_no_end_in_reach_gives_no_range():
+    with pytest.raises(mmaviz.Error, match="Give k under 'variables'"):
+        mmaviz.Scene(instruction="ld.shared.b32", index="for (long k = 0; k < 0x7fffffffffffffff; k++) x = lane * k;")
