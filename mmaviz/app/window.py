@@ -230,5 +230,7 @@ class Window(QMainWindow):
         self.player.pause()
         event.setAccepted(self.documents.may_discard())
         if event.isAccepted():
+            self.documents.loading.drop()
+            self.session.building.drop()
             self.settings.setValue("geometry", self.saveGeometry())
             self.closed.emit()

@@ -91,6 +91,8 @@ class Monkey:
         stage = next((each for each in self.window.findChildren(Stage) if each.isVisible()), None)
         top = W.QApplication.activePopupWidget() or W.QApplication.activeModalWidget() or stage
         if self.done >= self.limit and not top:
+            for each in self.window.findChildren(Background):  # a late answer might ask a question
+                each.drop()
             self._loop.quit()
             return
         QTimer.singleShot(1, self._tick)
