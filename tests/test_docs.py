@@ -25,12 +25,13 @@ def everywhere(language):
     return found
 
 
+WITH_OTHER_PROGRAMS = "README", "architecture", "kernel-instructions"
 COMMANDS = [
-    arguments[1:]
+    line
     for page in PAGES
     if page.stem != "doc-builds"  # its commands build on each other
     for line in "".join(blocks(page, "sh")).splitlines()
-    if (arguments := shlex.split(line, comments=True))[1:] and arguments[0] == "mmaviz"
+    if page.stem not in WITH_OTHER_PROGRAMS or re.match(r"mmaviz \w", line)
 ]
 
 
@@ -40,11 +41,12 @@ def test_python_examples(python, code):
     assert (outcome.status, outcome.err) == (0, "")
 
 
-@pytest.mark.parametrize("arguments", COMMANDS, ids=shlex.join)
-def test_commands(cli, tmp_path, arguments):
+@pytest.mark.parametrize("line", COMMANDS)
+def test_commands(cli, tmp_path, line):
     shutil.copytree(DOCS / "tutorial", tmp_path / "tutorial")
+    program, *arguments = shlex.split(line, comments=True)
     outcome = cli(*arguments)
-    assert (outcome.status, outcome.err) == (0, "")
+    assert (program, outcome.status, outcome.err) == ("mmaviz", 0, "")
     assert outcome.out
     if "-o" in arguments:
         assert all((tmp_path / written).stat().st_size for written in outcome.out.splitlines())
@@ -54,7 +56,9 @@ def test_commands(cli, tmp_path, arguments):
 def test_commands_print_what_is_shown(cli, tmp_path, text):
     shutil.copytree(DOCS / "tutorial", tmp_path / "tutorial")
     command, _, printed = text.rstrip().partition("\n")
-    assert cli(*shlex.split(command)[2:]).out.startswith(printed.removesuffix("…"))
+    outcome = cli(*shlex.split(command)[2:])
+    assert outcome.status == 1
+    assert outcome.out.startswith(printed.removesuffix("…"))
 
 
 @pytest.mark.parametrize("code", everywhere("cpp"))
@@ -74,8 +78,7 @@ def test_doc_build_commands(cli, tmp_path):
 @pytest.mark.parametrize("text", everywhere("yaml"))
 def test_scenes(cli, tmp_path, text):
     (tmp_path / "in.yaml").write_text(text, "utf-8")
-    assert cli("render", "in.yaml", "-o", "out.svg").status == 0
-    assert all(path.stat().st_size for path in tmp_path.glob("out*.svg")) and any(tmp_path.glob("out*.svg"))
+    assert cli("render", "in.yaml", "-o", "out.svg") == (0, "out.svg\n", "")
     mmaviz.load_scene("in.yaml").save("out.yaml")
     assert mmaviz.load_scene("out.yaml") == mmaviz.load_scene("in.yaml")
 
