@@ -47,11 +47,8 @@ class _Box(NamedTuple):
     """In the tile, where lane 0 points."""
 
     def offsets(self, axes: Axes) -> Array:
-        """In the tile, of each place of the window; -1 outside."""
-        rows, columns = (each - start for each, start in zip(axes.coordinates, self.origin, strict=True))
-        inside = (rows >= 0) & (columns >= 0) & (rows < self.layout.shape[0]) & (columns < self.layout.shape[1])
-        found = self.layout.offsets[rows * inside, columns * inside]
-        return np.asarray(np.where(inside, found, -1))
+        """In the tile, of each place of the window; NOTHING outside."""
+        return axes.taken_from(self.layout.offsets, self.origin)
 
 
 class Operand:

@@ -26,6 +26,13 @@ class Axes(Struct, frozen=True, eq=False):
         rows, columns = np.broadcast_arrays(self.rows[:, None], self.columns)
         return (columns, rows) if self.transposed else (rows, columns)
 
+    def taken_from(self, table: Array, origin: tuple[int, int] = (0, 0)) -> Array:
+        """For each place, its entry in a table that starts at `origin` of the matrix; NOTHING outside."""
+        rows, columns = (each - start for each, start in zip(self.coordinates, origin, strict=True))
+        inside = (rows >= 0) & (columns >= 0) & (rows < table.shape[0]) & (columns < table.shape[1])
+        found = table[rows * inside, columns * inside]
+        return np.asarray(np.where(inside, found, NOTHING))
+
 
 class Placed(Struct, frozen=True, eq=False):
     elements: Array
@@ -66,9 +73,7 @@ class Placed(Struct, frozen=True, eq=False):
 
     def needs(self, axes: Axes) -> Array:
         """The identities in that window, and NOTHING past the matrix's edge."""
-        rows, columns = axes.coordinates
-        inside = (rows >= 0) & (columns >= 0) & (rows < self.whole.shape[0]) & (columns < self.whole.shape[1])
-        return np.asarray(np.where(inside, self.whole[rows * inside, columns * inside], NOTHING))
+        return axes.taken_from(self.whole)
 
 
 def consecutive(lines: Array) -> bool:

@@ -196,10 +196,9 @@ def _list_recent(window: Window, menu: QMenu) -> None:
 
 def _list_panels(window: Window, menu: QMenu) -> None:
     menu.clear()
-    every = PANELS
-    shown = window.session.view.panels or every
-    for name in every:
-        toggled = tuple(each for each in every if (each in shown) != (each == name))
+    shown = window.session.view.panels or PANELS
+    for name in PANELS:
+        toggled = tuple(each for each in PANELS if (each in shown) != (each == name))
         action = _add(
             menu, name.capitalize(), partial(window.session.restyle, "panels", panels=toggled or None, operand=None)
         )

@@ -9,7 +9,7 @@ from mmaviz.isa.types import ElementType
 from mmaviz.layout.swizzle import Swizzle
 from mmaviz.layout.tile import Mode
 
-type Nest = "int | tuple[Nest, ...]"
+type Nest = int | tuple[Nest, ...]
 
 ATOM = re.compile(r"Layout_(K|MN)_(?:INTER|SW(32|64|128))(_32B)?_Atom")
 

@@ -39,7 +39,7 @@ class Prefix:
     pointer: Pointer | None = None
 
 
-type Value = "Nest | CuteLayout | Prefix | Word"
+type Value = Nest | CuteLayout | Prefix | Word
 
 _ORDERS = {"LayoutLeft": "left", "GenColMajor": "left", "LayoutRight": "right", "GenRowMajor": "right"}
 _TUPLES = {"Shape", "Stride", "Step", "Tile", "tuple", "make_shape", "make_stride", "make_step", "make_tuple"}

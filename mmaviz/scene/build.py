@@ -74,9 +74,9 @@ class Run(Struct, frozen=True, eq=False, dict=True):
     def _is_guessed(self, name: str) -> bool:
         """A store by row and column says where its elements belong, whatever the tile's shape."""
         keys = self.expanded.tiles[name]
-        by_place = all(step.source and step.row is not None for step in self.expanded.steps if step.tile == name)
-        is_stored = any(step.tile == name for step in self.expanded.steps)
-        return bool(keys.guessed or (keys.shape is None and keys.layout in ORDERS and not (is_stored and by_place)))
+        uses = [step for step in self.expanded.steps if step.tile == name]
+        by_place = bool(uses) and all(step.source and step.row is not None for step in uses)
+        return bool(keys.guessed or (keys.shape is None and keys.layout in ORDERS and not by_place))
 
     def counterpart(self, index: int) -> int:
         """The step of `other` to show beside this one: the same, or else its first multiply."""

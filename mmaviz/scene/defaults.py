@@ -31,7 +31,7 @@ def expand(document: Document) -> Document:
                 "'block' goes with 'instruction'. Where the scene has 'steps', they take 'warps'.", ("block",)
             )
         _refuse_address_keys(document, "goes on a tile or a step where the scene has 'steps'")
-        return _with_declarations(document)
+        return _with_tiles_completed(document)
     with blame("arch"):
         wanted = None if document.arch is None else read_arch(document.arch)
     with blame("instruction"):
@@ -61,10 +61,10 @@ def expand(document: Document) -> Document:
         view=document.view,
         shots=document.shots,
     )
-    return _with_declarations(written)
+    return _with_tiles_completed(written)
 
 
-def _with_declarations(document: Document) -> Document:
+def _with_tiles_completed(document: Document) -> Document:
     tiles = dict(document.tiles)
     for at, keys in enumerate(document.steps):
         if keys.tile in tiles:

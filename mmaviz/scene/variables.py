@@ -13,6 +13,7 @@ from mmaviz.arrays import Array
 from mmaviz.errors import Error
 from mmaviz.isa.moves import LaneMove
 from mmaviz.isa.spelling import find
+from mmaviz.notation.c_index import LANE
 from mmaviz.scene.schema import Document, StepKeys, Variable, blame
 lazy from mmaviz.notation.c_source import read_c
 
@@ -80,7 +81,7 @@ def guard_of(keys: StepKeys) -> str | None:
         return None
     with suppress(Error):  # reported where the formula or the instruction is used
         if (guard := read_c(code).guard) and isinstance(find(keys.run), LaneMove):
-            return guard if re.search(r"\blane\b", guard) else f"({guard}) ? -1 : 0"
+            return guard if LANE.search(guard) else f"({guard}) ? -1 : 0"
     return None
 
 

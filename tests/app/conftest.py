@@ -61,6 +61,12 @@ class User:
         self.press("Ctrl+I")
         self.type(text)
 
+    def enter(self, option, text):
+        self.click(self.window.bars.options.controls[option])
+        self.press("Ctrl+A", "Delete")
+        self.type(text)
+        self.press("Return")
+
     def wait_for_fixes(self):
         self.qtbot.waitUntil(lambda: not self.window.bars.verdict.finder.job, timeout=20_000)
         QApplication.processEvents()

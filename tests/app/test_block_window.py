@@ -10,17 +10,10 @@ from mmaviz.scene.build import build
 from mmaviz.scene.opening import open_target
 
 
-def enter(user, name, text):
-    user.click(user.window.bars.options.controls[name])
-    user.press("Ctrl+A", "Delete")
-    user.type(text)
-    user.press("Return")
-
-
 def test_an_atom_becomes_a_block_and_back(start):
     user = start("m16n8k16")
-    enter(user, "block", "64x64x32")
-    enter(user, "warps", "2x2")
+    user.enter("block", "64x64x32")
+    user.enter("warps", "2x2")
     assert "Warp tile 32×32" in user.verdict
     user.click(user.canvas, user.cell("tile d", 1, 34))
     sheet = user.canvas.sheet
@@ -33,9 +26,9 @@ def test_an_atom_becomes_a_block_and_back(start):
     lit = highlight(sheet, read_selection(user.session.view.select, sheet.trace)).lit
     row = next(mask for grid, mask in lit.items() if grid.place == "tile a")
     assert np.argwhere(row).tolist() == [[1, k] for k in range(16, 32)]
-    enter(user, "warps", "3x2")
+    user.enter("warps", "3x2")
     assert "multiple of 48" in user.session.problem
-    enter(user, "block", "")
+    user.enter("block", "")
     assert user.session.step.threads == 32
     user.search("m16n8k16 128x128x32 2x4")
     assert "Warp tile 64×32" in user.verdict
@@ -47,9 +40,9 @@ def test_a_large_block_is_run_beside_the_window_and_can_be_undone(start):
     assert user.session.step.threads == 32
     user.wait_for_files()
     assert "Warp tile 64×64" in user.verdict
-    enter(user, "warps", "3x2")
+    user.enter("warps", "3x2")
     assert "multiple of 48" in user.session.problem
-    enter(user, "warps", "2x8")
+    user.enter("warps", "2x8")
     assert "Warp tile 128×32" in user.verdict
     user.session.history.undo()
     assert "Warp tile 64×64" in user.verdict

@@ -102,13 +102,6 @@ def errors(user):
     return [each for each in user.session.run.findings if each.severity == "error"]
 
 
-def enter(user, field, text):
-    user.window.bars.options.controls[field].setFocus()
-    user.press("Ctrl+A")
-    user.type(text)
-    user.press("Return")
-
-
 def test_a_transpose_in_registers_is_built_from_the_menu_and_mended(start):
     user = start("ldmatrix.x4")
     user.press("Ctrl+U")
@@ -124,7 +117,7 @@ def test_two_accumulators_become_an_operand_from_the_menu(start):
     user.press("Ctrl+U")
     add(user, "Multiply two new tiles", "Pack to f16", "Multiply, as A")
     assert errors(user) == []
-    enter(user, "A from", "p1[0], p1[2], p1[1], p1[3]")
+    user.enter("A from", "p1[0], p1[2], p1[1], p1[3]")
     assert [each.misplaced for each in errors(user)] == [128]
 
 
@@ -138,10 +131,10 @@ def test_a_load_reads_the_tile_that_was_just_copied(start):
 
 def test_the_registers_of_a_lone_mma_are_permuted_in_its_fields(start):
     user = start("m16n8k256 b1")
-    enter(user, "A from", "A[3], A[2], A[1], A[0]")
-    enter(user, "D into", "d[2], d[3], d[0], d[1]")
+    user.enter("A from", "A[3], A[2], A[1], A[0]")
+    user.enter("D into", "d[2], d[3], d[0], d[1]")
     assert [each.kind for each in errors(user)] == ["k-order"]
-    enter(user, "B from", "B[1], B[0]")
+    user.enter("B from", "B[1], B[0]")
     assert errors(user) == []
 
 

@@ -12,7 +12,7 @@ lazy from mmaviz.analysis.kernel.layout_check import explain
 class Checked(NamedTuple):
     product: Product | None = None
     is_right: bool = False
-    shown: BlockRun | None = None
+    shown: "BlockRun | None" = None  # noqa: UP037, since the class would import it
     """The block that has the finding."""
 
     @property

@@ -85,7 +85,7 @@ class Attribute:
             raise Error(f"This {self.kind} layout spans more than one CTA. Only layouts within one CTA can be shown.")
 
 
-type Value = int | str | Alias | Attribute | tuple["Value", ...]
+type Value = int | str | Alias | Attribute | tuple[Value, ...]
 
 
 @dataclass(frozen=True)
